@@ -1,0 +1,15 @@
+"""The errors that users are meant to read."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class DataError(ValueError):
+    """The input cannot be used. The message says where, why and what to do."""
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the known name closest to a misspelt one, or else lists them all."""
+    names = list(known)
+    closest = get_close_matches(name.lower(), names, n=1)
+    return f"Did you mean {closest[0]!r}?" if closest else f"Choose from: {', '.join(names)}."

@@ -1,0 +1,1 @@
+"""Gaussian processes: kernels, priors, the likelihood, prediction and optimisation."""

@@ -1,0 +1,1 @@
+"""Figures, tables and prose. They draw results and compute none."""

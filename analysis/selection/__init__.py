@@ -1,0 +1,1 @@
+"""Ways to choose a kernel: ABC-SMC, a genetic algorithm and the evidence."""

@@ -1,0 +1,1 @@
+"""What the chapters show, computed once and kept in the results store."""

@@ -1,0 +1,68 @@
+"""The results store: a cache, keyed on the code, the data and the parameters."""
+
+import hashlib
+from collections.abc import Callable
+from functools import cache, wraps
+from importlib.metadata import version
+from inspect import signature
+from typing import ParamSpec, TypeVar
+
+import joblib
+from filelock import FileLock
+
+from analysis.common.paths import DATA, PACKAGE, cache_folder
+from analysis.common.threads import one_thread
+from analysis.datasets.dataset import Dataset
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_COMPUTING_LAYERS = ("common", "datasets", "gp", "selection", "cosmology", "studies")
+_LIBRARIES = ("numpy", "scipy", "pandas", "pyabc", "pygad", "GPy", "astropy", "joblib")
+
+
+@cache
+def code_version() -> str:
+    """A digest of everything but the arguments that can change a result."""
+    sources = [path for layer in _COMPUTING_LAYERS for path in (PACKAGE / layer).rglob("*.py")]
+    digest = hashlib.sha256(" ".join(map(version, _LIBRARIES)).encode())
+    for path in sorted([*sources, *DATA.glob("*.*")]):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def _identity(argument: object) -> object:
+    """What an argument means, without the caches and shared references that pickling would see."""
+    if isinstance(argument, Dataset):
+        return argument.name, argument.checksum
+    if isinstance(argument, tuple | list):
+        return [_identity(item) for item in argument]
+    text = repr(argument)
+    if " at 0x" in text or "..." in text:
+        raise TypeError(f"The store cannot key a result on a {type(argument).__name__}.")
+    return text
+
+
+def _compute(key: str, work: Callable[[], R]) -> R:
+    with one_thread():
+        return work()
+
+
+def stored(study: Callable[P, R]) -> Callable[P, R]:
+    """Keep a study's result. A second process that wants it waits for the first, then reads it.
+
+    The arguments are data sets, values whose `repr` says all about them, and tuples of those.
+    """
+
+    @wraps(study)
+    def recall(*args: P.args, **kwargs: P.kwargs) -> R:
+        call = signature(study).bind(*args, **kwargs)
+        call.apply_defaults()
+        name = f"{study.__module__}.{study.__qualname__}"
+        key = hashlib.sha256(repr(_identity([name, *call.arguments.values()])).encode()).hexdigest()
+        folder = cache_folder() / "results" / code_version() / key[:32]
+        with FileLock(folder.with_suffix(".lock")):
+            remembered = joblib.Memory(folder, verbose=0).cache(_compute, ignore=["work"])
+            return remembered(key, lambda: study(*args, **kwargs))
+
+    return recall
