@@ -1,0 +1,12 @@
+# conda env create -f environment.yml && conda activate hubble-gp
+# pyproject.toml lists the dependencies, and pip installs them.
+name: hubble-gp
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - make
+  - pip
+  - pip:
+      - --editable .[cluster]
