@@ -1,0 +1,7 @@
+"""Measurements: the `Dataset`, the catalogue of published sets, and readers for users' files."""
+
+from analysis.datasets.dataset import Dataset
+from analysis.datasets.downloads import UnavailableError
+from analysis.datasets.loading import book_supernovae, load
+
+__all__ = ["Dataset", "UnavailableError", "book_supernovae", "load"]

@@ -1,0 +1,49 @@
+"""The data sets that are known by name, as data/catalogue.toml lists them."""
+
+import tomllib
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from analysis.common.paths import DATA
+from analysis.datasets.downloads import PublishedFile
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One set: what it is, whom to cite, and where its files are."""
+
+    name: str
+    kind: str
+    rows: int
+    unit: str
+    description: str
+    citations: tuple[str, ...]
+    notes: tuple[str, ...]
+    table: str
+    covariance: str | None = None
+    systematics: str | None = None
+    z_min: float | None = None
+    release: str = ""
+    sha256: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def published(self) -> dict[str, PublishedFile]:
+        """The publisher's files, by what they hold; none for an embedded set."""
+        return {
+            part: PublishedFile(self.release, getattr(self, part), checksum)
+            for part, checksum in self.sha256.items()
+        }
+
+    def fetch(self) -> dict[str, Path]:
+        """The paths of the table and of any matrix, downloaded if need be."""
+        if not self.release:
+            return {"table": DATA / self.table}
+        return {part: file.fetch() for part, file in self.published.items()}
+
+
+@cache
+def catalogue() -> dict[str, Entry]:
+    """Every set, by name."""
+    entries = tomllib.loads((DATA / "catalogue.toml").read_text(encoding="utf-8"))
+    return {name: Entry(name, **fields) for name, fields in entries.items()}
