@@ -1,0 +1,1 @@
+"""The expansion history of a flat universe, from chronometers, supernovae and BAO together."""

@@ -1,0 +1,50 @@
+"""Flat universes of matter and dark energy, for mocks and for comparison."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from analysis.common.arrays import Array
+from analysis.common.errors import DataError
+from analysis.cosmology.observables import unscaled
+from analysis.datasets.dataset import Dataset
+
+_POINTS, _WEIGHTS = np.polynomial.legendre.leggauss(32)
+
+
+@dataclass(frozen=True)
+class Cosmology:
+    """Matter, and dark energy with w = w0 + wa z/(1+z). The defaults are flat ΛCDM."""
+
+    omega_m: float = 0.3
+    w0: float = -1.0
+    wa: float = 0.0
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.omega_m <= 1 and np.isfinite([self.w0, self.wa]).all()):
+            raise DataError(f"A cosmology is (Ωm, w0, wa), finite, with 0 ≤ Ωm ≤ 1; got {self}.")
+
+    def __str__(self) -> str:
+        return f"({self.omega_m:g}, {self.w0:g}, {self.wa:g})".replace("-", "−")
+
+    def _dark_energy(self, z: Array) -> Array:
+        growth = (1 + self.w0 + self.wa) * np.log1p(z) - self.wa * z / (1 + z)
+        return (1 - self.omega_m) * np.exp(3 * growth)
+
+    def expansion(self, z: ArrayLike) -> Array:
+        """E = H/H₀."""
+        z = np.asarray(z, dtype=float)
+        return np.sqrt(self.omega_m * (1 + z) ** 3 + self._dark_energy(z))
+
+    def deceleration(self, z: ArrayLike) -> Array:
+        """q = (1 + 3 w Ω_DE) / 2."""
+        z = np.asarray(z, dtype=float)
+        w = self.w0 + self.wa * z / (1 + z)
+        return 0.5 + 1.5 * w * self._dark_energy(z) / self.expansion(z) ** 2
+
+    def unscaled(self, data: Dataset) -> Array:
+        """Each row's prediction without its scale. Distances are by Gauss–Legendre quadrature."""
+        along = np.expm1(np.outer(np.log1p(data.z), (_POINTS + 1) / 2))
+        reach = ((1 + along) / self.expansion(along)) @ _WEIGHTS / 2
+        return unscaled(data, (1 + data.z) / self.expansion(data.z), reach)
