@@ -1,0 +1,32 @@
+"""Gaussian-process reconstructions of the expansion history, and the choice of their kernel."""
+
+from importlib import import_module
+from typing import Any
+
+# Each public name's module. They load on first use, which keeps `import analysis` quick.
+_MODULES = {
+    "load": "datasets",
+    "Dataset": "datasets.dataset",
+    "DataError": "common.errors",
+    "reconstruct": "cosmology.reconstruct",
+    "coverage": "studies.coverage",
+    "log_likelihood": "gp.likelihood",
+    "fit": "gp.fit",
+    "abc_smc": "selection.abc_smc",
+    "evolve": "selection.genetic",
+    "Prior": "gp.priors",
+    "evidence": "selection.evidence",
+    "best_hybrid": "selection.structures",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = value = getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -7,8 +7,8 @@ the kernel is then a batch of kernels, which the likelihood evaluates at once.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from math import sqrt
 from typing import Any
 
@@ -95,14 +95,23 @@ class Term:
     name: str
     amplitude: Any
     form: tuple[Any, ...]
-    power: Any = field(default=None)
+    power: Any = None
+
+    def __getitem__(self, index: Any) -> Term:
+        form = tuple(value[index] for value in self.form)
+        power = None if self.power is None else self.power[index]
+        return Term(self.name, self.amplitude[index], form, power)
 
     def __call__(self, r: Any) -> Any:
         p, e = FAMILIES[self.name].shape(r, *self.form)
         if self.power is not None:
             p, e = None, (e if p is None else e + np.log1p(p)) * self.power
-        k = np.exp(e) if p is None else np.exp(e) * (p + 1.0)
-        return k * self.amplitude**2
+        k = np.exp(e)
+        if p is not None:
+            p += 1.0
+            k *= p
+        k *= self.amplitude**2
+        return k
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,17 +138,7 @@ class Kernel:
 
     def __getitem__(self, index: Any) -> Kernel:
         """Index every hyperparameter of a batch alike."""
-        return Kernel(
-            tuple(
-                replace(
-                    term,
-                    amplitude=term.amplitude[index],
-                    form=tuple(value[index] for value in term.form),
-                    power=None if term.power is None else term.power[index],
-                )
-                for term in self.terms
-            )
-        )
+        return Kernel(tuple(term[index] for term in self.terms))
 
     @property
     def variance(self) -> Any:
@@ -157,3 +156,20 @@ class Kernel:
             return [self(np.abs(lag))]
         series, sign = self(Series.variable(np.abs(lag), order)), np.sign(lag)
         return [series.derivative(n) * (sign if n % 2 else 1.0) for n in range(order + 1)]
+
+
+def checked_kernel(name: str, parameters: Mapping[str, Any]) -> tuple[Kernel, tuple[int, ...]]:
+    """A user's hyperparameters as a flat batch of kernels, and the shape that they broadcast to."""
+    expected = family(name).parameters
+    if set(parameters) != set(expected):
+        given = ", ".join(parameters) or "none"
+        raise DataError(f"The {name} kernel takes {', '.join(expected)}; got {given}.")
+    try:
+        arrays = np.broadcast_arrays(*(np.asarray(parameters[key], float) for key in expected))
+    except (TypeError, ValueError) as error:
+        raise DataError(f"Hyperparameters are numbers or arrays that broadcast: {error}") from None
+    for key, values in zip(expected, arrays, strict=True):
+        allowed = (values >= 0 if key == "amplitude" else values > 1e-100) & (values < 1e100)
+        if not allowed.all():
+            raise DataError(f"{key} must be positive and finite, not {values[~allowed][0]:g}.")
+    return Kernel.of(name, *(values.ravel() for values in arrays)), arrays[0].shape

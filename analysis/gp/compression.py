@@ -1,0 +1,50 @@
+"""Many data points, reduced to a few that carry the same information about a smooth function.
+
+If f is the spline through its values u at m nodes, then f(x) = Bu, and the data say no more about
+u than their least-squares estimate û and its covariance do. Those are again observations, now of
+m points, so the same likelihood serves. The nodes are data points, which keeps B of full rank.
+"""
+
+import numpy as np
+from scipy.linalg import qr, solve_triangular
+
+from analysis.common.arrays import Array
+from analysis.gp.kernels import Kernel
+from analysis.gp.observations import Observations
+
+_DEGREE = 5
+# The error of interpolating a midpoint from six neighbours, as weights at half-spacing steps.
+_STENCIL = np.array([3, 0, -25, 0, 150, -256, 150, 0, -25, 0, 3]) / 256
+_BY_LAG = np.correlate(_STENCIL, _STENCIL, "full")[len(_STENCIL) - 1 :] * [1, *[2] * 10]
+
+
+def thin(x: Array, spacing: float) -> Array:
+    """Points of the sorted, distinct x that lie at least `spacing` apart, both ends included."""
+    chosen = [0]
+    while (index := int(np.searchsorted(x, x[chosen[-1]] + spacing))) < len(x):
+        chosen.append(index)
+    return x[[*chosen[:-1], -1]]
+
+
+def compress(full: Observations, factor: Array, nodes: Array) -> tuple[Observations, float]:
+    """The observations at `nodes`, and the χ² that no spline on them can remove.
+
+    `factor` is the lower Cholesky factor of the full covariance.
+    """
+    from scipy.interpolate import make_interp_spline
+
+    m = len(nodes)
+    basis = make_interp_spline(nodes, np.eye(m), k=min(_DEGREE, m - 1))(full.x)
+    design = np.column_stack([basis, full.y])
+    whitened = solve_triangular(factor, design, lower=True, check_finite=False)
+    triangle = qr(whitened, mode="r", check_finite=False)[0]
+    root = solve_triangular(triangle[:m, :m], np.eye(m))
+    misfit = float(triangle[m, m] ** 2)
+    log_volume = np.log(factor.diagonal()).sum() + np.log(np.abs(triangle.diagonal()[:m])).sum()
+    constant = -0.5 * misfit - log_volume - 0.5 * (len(full.x) - m) * np.log(2 * np.pi)
+    return Observations(nodes, root @ triangle[:m, m], root @ root.T, constant), misfit
+
+
+def missed_variance(kernels: Kernel, spacing: float) -> Array:
+    """The variance of each kernel's functions that nodes this far apart cannot follow."""
+    return kernels[:, None](np.arange(len(_BY_LAG)) * spacing / 2) @ _BY_LAG

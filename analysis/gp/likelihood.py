@@ -1,0 +1,133 @@
+"""The one likelihood that the optimiser, ABC-SMC, the genetic algorithm and the evidence use."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from analysis.common.arrays import Array
+from analysis.common.errors import DataError
+from analysis.common.threads import one_thread
+from analysis.datasets.dataset import Dataset
+from analysis.gp.compression import compress, missed_variance, thin
+from analysis.gp.coordinate import coordinate
+from analysis.gp.kernels import Kernel, checked_kernel
+from analysis.gp.observations import ACCURACY, Observations
+
+_COMPRESS_ABOVE = 120  # points
+_SKETCH_NODES = 70
+_MARGIN = 5.0  # in ln L: how far under its floor a point must lie for refining to be skipped
+
+UNTRUSTWORTHY = (
+    "K + C is not positive definite, or too nearly singular for ln L to be trusted: the amplitude "
+    "is too large beside the data's errors. No jitter is added; use a smaller amplitude."
+)
+
+
+class Likelihood:
+    """ln L of one data set for batches of kernels, NaN where it cannot be trusted.
+
+    A large data set is compressed to ever finer nodes. A kernel's value is taken at the first
+    level where the variance that the nodes miss is negligible and the level before agrees with it.
+    A kernel too rough for any level gets the full matrix.
+    """
+
+    def __init__(self, data: Dataset) -> None:
+        self.full = Observations(coordinate(data.kind, data.z), data.values, data.covariance)
+        self._factor = data.cholesky
+        self._levels: dict[int, tuple[Observations, float]] = {}
+        self._grids: list[tuple[float, Array]] = []
+        distinct = np.unique(self.full.x)
+        if len(data) > _COMPRESS_ABOVE and len(distinct) > 1:
+            for spacing in np.ptp(distinct) / 12 * 2 ** -np.arange(0, 8, 0.5):
+                if len(nodes := thin(distinct, spacing)) <= 0.7 * len(data):
+                    self._grids.append((spacing, nodes))
+
+    def __call__(self, kernels: Kernel, floor: ArrayLike = -np.inf) -> Array:
+        """ln L of each kernel. A value surely below `floor` may be rough, but is below it too."""
+        return self.evaluate(kernels, floor)[0]
+
+    def scan(self, kernels: Kernel, depth: float, offset: ArrayLike = 0.0) -> Array:
+        """ln L + `offset` of each kernel, accurate where it is within `depth` of the best."""
+        floor = -np.inf
+        if self._grids:
+            rough = np.nan_to_num(self.sketch().log_likelihood(kernels) + offset, nan=-np.inf)
+            best = np.argsort(rough)[-1:]
+            top = self(kernels[best]) + np.broadcast_to(offset, rough.shape)[best]
+            floor = np.nan_to_num(top[0], nan=-np.inf) - depth
+        return self(kernels, floor - np.asarray(offset)) + offset
+
+    def sketch(self) -> Observations:
+        """Small observations for a rough search: the data themselves, when they are few."""
+        coarse = sum(len(nodes) <= _SKETCH_NODES for _, nodes in self._grids)
+        return self.observations(max(coarse - 1, 0))
+
+    def observations(self, level: int) -> Observations:
+        """The data at a level that `evaluate` has named."""
+        return self._level(level)[0] if level < len(self._grids) else self.full
+
+    def evaluate(self, kernels: Kernel, floor: ArrayLike = -np.inf) -> tuple[Array, Array]:
+        """ln L of each kernel, and the level of compression that gave it."""
+        levels = np.full(len(kernels), len(self._grids))
+        if not self._grids:
+            return self.full.log_likelihood(kernels), levels
+        floors = np.broadcast_to(floor, levels.shape)
+        values = np.full(len(kernels), np.nan)
+        weight = np.sum(self._factor.diagonal() ** -2.0)
+        missed = [weight * missed_variance(kernels, spacing) for spacing, _ in self._grids]
+        with one_thread():
+            for level in range(len(self._grids)):
+                # Only a level that may settle a value, or confirm the next one, is worth its cost.
+                promising = missed[min(level + 1, len(missed) - 1)] < 2 * ACCURACY
+                wanted = (levels > level) & (promising | (floors > -np.inf))
+                if (chosen := np.flatnonzero(wanted)).size == 0:
+                    continue
+                reduced, headroom = self._level(level)
+                value = reduced.log_likelihood(kernels[chosen])
+                rise, lost = value - values[chosen], missed[level][chosen]
+                settled = (np.abs(rise) < 0.3 * ACCURACY) & (lost < 2 * ACCURACY)
+                gain = np.minimum(
+                    4 * (np.abs(rise) + lost) + ACCURACY,
+                    4 * np.maximum(rise, 0) + headroom + _MARGIN,
+                )
+                values[chosen] = value
+                levels[chosen[settled | (value + gain < floors[chosen])]] = level
+        if (rough := np.flatnonzero(levels == len(self._grids))).size:
+            values[rough] = self.full.log_likelihood(kernels[rough])
+        return values, levels
+
+    def _level(self, level: int) -> tuple[Observations, float]:
+        """A level's observations, and what ln L could gain from the scatter that it leaves."""
+        if level not in self._levels:
+            nodes = self._grids[level][1]
+            reduced, misfit = compress(self.full, self._factor, nodes)
+            self._levels[level] = reduced, max(misfit - (len(self.full.x) - len(nodes)), 0) / 2
+        return self._levels[level]
+
+
+_PREPARED: WeakKeyDictionary[Dataset, Likelihood] = WeakKeyDictionary()
+
+
+def likelihood_of(data: Dataset) -> Likelihood:
+    """The data set's likelihood, set up once for as long as the data set lives."""
+    if not isinstance(data, Dataset):
+        raise DataError(f"Expected a Dataset, not a {type(data).__name__}; `load` makes one.")
+    if data not in _PREPARED:
+        _PREPARED[data] = Likelihood(data)
+    return _PREPARED[data]
+
+
+def log_likelihood(data: Dataset, kernel: str, **parameters: ArrayLike) -> Array | float:
+    """The log marginal likelihood of Eq. 2.3, right to 0.001.
+
+    Give `amplitude`, `length` and, for `rq`, `alpha`, as numbers or as arrays that broadcast.
+    Hyperparameters at which double precision cannot give that accuracy raise `DataError`.
+    """
+    kernels, shape = checked_kernel(kernel, parameters)
+    values = likelihood_of(data)(kernels)
+    if (failed := np.flatnonzero(np.isnan(values))).size:
+        term = kernels[failed[0]].terms[0]
+        raise DataError(
+            f"At amplitude {term.amplitude:g}, length {term.form[0]:g}: {UNTRUSTWORTHY}"
+        )
+    return values.reshape(shape) if shape else float(values[0])
