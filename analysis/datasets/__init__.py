@@ -4,5 +4,6 @@ from analysis.datasets.bibliography import citation
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.downloads import UnavailableError
 from analysis.datasets.loading import book_supernovae, load
+from analysis.datasets.summary import describe
 
-__all__ = ["Dataset", "UnavailableError", "book_supernovae", "citation", "load"]
+__all__ = ["Dataset", "UnavailableError", "book_supernovae", "citation", "describe", "load"]

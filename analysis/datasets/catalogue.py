@@ -16,7 +16,6 @@ class Entry:
     name: str
     kind: str
     rows: int
-    unit: str
     description: str
     citations: tuple[str, ...]
     notes: tuple[str, ...]

@@ -1,64 +1,43 @@
-"""The one way in to any data."""
+"""The one way in to any data: a catalogue name, a table, a TOML file or a Dataset."""
 
-from typing import Any
-
-import numpy as np
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeAlias
 
 from analysis.common.errors import DataError, suggestion
-from analysis.datasets.catalogue import catalogue
+from analysis.datasets.catalogue import Entry, catalogue
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.downloads import UnavailableError
+from analysis.datasets.options import Options, existing_file, read_options
+from analysis.datasets.readers.measurements import Reading, read_measurements
+
+Source: TypeAlias = str | os.PathLike[str] | Dataset
 
 
-def load(source: Any, *, kind: str | None = None) -> Dataset:
-    """A data set of the catalogue."""
-    from astropy.table import Table
+def load(
+    source: Source,
+    *,
+    kind: str | None = None,
+    columns: Mapping[str, Any] | Sequence[str | int] | None = None,
+    covariance: str | os.PathLike[str] | None = None,
+    systematics: str | os.PathLike[str] | None = None,
+    z_min: float | None = None,
+    z_max: float | None = None,
+) -> Dataset:
+    """Load a catalogue set by name, a table by path, or what a TOML file of these arguments names.
 
-    if source not in catalogue():
-        raise DataError(f"There is no data set {source!r}. {suggestion(source, catalogue())}")
-    entry = catalogue()[source]
-    if kind not in (None, entry.kind):
-        raise DataError(f"{source} holds {entry.kind} data, not {kind} data.")
-    paths = entry.fetch()
-    if entry.release:
-        lines = [line.split() for line in paths["table"].read_text().splitlines()]
-        header, *rows = [line for line in lines if line and line[0] != "#"]
-        table = dict(zip(header, np.array(rows).T, strict=False))
-    else:
-        table = dict(Table.read(paths["table"]).columns)
+    `kind` is "hubble", "supernova" or "bao": needed if the table does not show it, and checked
+    if it does. `columns` maps the roles z, value, error, z_helio, quantity and reference to names
+    or to positions counted from 1. `covariance` is the file of a total matrix, and `systematics`
+    that of one to add to the table's errors. Rows with z_min ≤ z ≤ z_max are kept, in their order.
 
-    def column(*names: str) -> Any:
-        return next((np.array(table[name]) for name in names if name in table), None)
-
-    z = column("z", "zcmb", "zHD").astype(float)
-    matrix = column("covariance")
-    if entry.covariance and entry.covariance.endswith(".npz"):
-        inverse = np.zeros((len(z), len(z)))
-        with np.load(paths["covariance"]) as archive:
-            inverse[np.triu_indices(len(z))] = archive["cov"]
-        matrix = np.linalg.solve(inverse + np.triu(inverse, 1).T, np.eye(len(z)))
-    elif entry.covariance:
-        matrix = np.loadtxt(paths["covariance"])[1:].reshape(len(z), -1)
-    elif matrix is None:
-        matrix = np.diag(column("sigma", "dmb").astype(float) ** 2)
-    if entry.systematics:
-        matrix += np.loadtxt(paths["systematics"])[1:].reshape(len(z), -1)
-    keep = z >= (entry.z_min or 0)
-    z_helio = column("zhel", "zHEL")
-    return Dataset(
-        z[keep],
-        column("H", "mu", "value", "mb", "m_b_corr", "MU")[keep],
-        matrix[np.ix_(keep, keep)],
-        entry.kind,
-        z_helio=None if z_helio is None else z_helio[keep],
-        quantity=column("quantity"),
-        name=source,
-        unit=entry.unit,
-        description=entry.description,
-        citations=entry.citations,
-        references=column("reference"),
-        notes=entry.notes,
-    )
+    Input that is bad or ambiguous raises `DataError`.
+    """
+    matrices = {"covariance": covariance, "systematics": systematics}
+    options = {"kind": kind, "columns": columns, "z_min": z_min, "z_max": z_max, **matrices}
+    return read(source, Options.checked(options)).data
 
 
 def book_supernovae() -> Dataset:
@@ -67,3 +46,62 @@ def book_supernovae() -> Dataset:
         return load("pantheon-binned")
     except UnavailableError:
         return load("union3")
+
+
+def read(source: Source, options: Options) -> Reading:
+    """Load any source, and keep the account of how."""
+    try:
+        found = source if isinstance(source, Dataset) else _locate(source, Path())
+        if isinstance(found, Path) and found.suffix.lower() == ".toml":
+            named, stored = read_options(found)
+            options = options.over(stored, found)
+            found = _locate(named, found.parent)
+            if isinstance(found, Path) and found.suffix.lower() == ".toml":
+                raise DataError(f"{source}: `source` must name a table, not a TOML file.")
+        return _read_file(found, options) if isinstance(found, Path) else _read_set(found, options)
+    except OSError as error:
+        raise DataError(f"{error.filename or source} cannot be read: {error.strerror}.") from None
+
+
+def _locate(source: object, folder: Path) -> Entry | Path:
+    """A catalogue name means the catalogue, whatever files there are; "./cc31" means a file."""
+    if isinstance(source, str) and source in catalogue():
+        return catalogue()[source]
+    try:
+        return existing_file(source, "The source", folder)
+    except DataError:
+        if not isinstance(source, str) or Path(source).suffix or Path(source).name != source:
+            raise
+    hint = suggestion(source, catalogue())
+    raise DataError(f"There is no data set or file called {source!r}. {hint}")
+
+
+def _read_file(path: Path, options: Options) -> Reading:
+    # Methods know the paper's data by name, so no file may pass for a catalogue set.
+    name = f"./{path.name}" if path.name in catalogue() else path.name
+    return read_measurements(path, options, name)
+
+
+def _read_set(known: Entry | Dataset, options: Options) -> Reading:
+    if options.kind not in (None, known.kind):
+        raise DataError(f"{known.name} holds {known.kind} data, not {options.kind} data.")
+    for option in ("columns", "covariance", "systematics"):
+        if getattr(options, option):
+            raise DataError(
+                f"The option `{option}` is for a table's file. {known.name} is complete, and "
+                "takes only `z_min` and `z_max`."
+            )
+    reading = Reading(known) if isinstance(known, Dataset) else _read_entry(known)
+    return replace(reading, data=reading.data.cut(options.z_min, options.z_max))
+
+
+def _read_entry(entry: Entry) -> Reading:
+    paths = entry.fetch()
+    options = Options(
+        entry.kind,
+        covariance=paths.get("covariance"),
+        systematics=paths.get("systematics"),
+        z_min=entry.z_min,
+    )
+    about = {key: getattr(entry, key) for key in ("name", "description", "citations", "notes")}
+    return read_measurements(paths["table"], options, entry.name, **about)

@@ -1,0 +1,93 @@
+"""A table's cells, in the one form that every format is brought to."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from analysis.common.arrays import Array
+from analysis.common.errors import DataError
+from analysis.datasets.checks import Place
+from analysis.datasets.readers.text import is_number, number, shown
+
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One column, at a `position` counted from 1. Its `name` is empty if there is no header."""
+
+    position: int
+    name: str
+    cells: Sequence[str]
+    unit: str = ""
+
+    def __str__(self) -> str:
+        return shown(self.name) if self.name else str(self.position)
+
+    @property
+    def numeric(self) -> bool:
+        """Whether this is a column of numbers, even if some of its cells are spoilt."""
+        return mostly_numbers(self.cells)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The columns of a file. `lines` places each row in a text; `covariance` is a matrix column."""
+
+    path: Path
+    form: str
+    columns: Sequence[Column]
+    lines: Sequence[int] | None = None
+    covariance: Array | None = None
+
+    def __len__(self) -> int:
+        return len(self.columns[0].cells)
+
+    @property
+    def headed(self) -> bool:
+        """Whether the columns have names."""
+        return any(column.name for column in self.columns)
+
+    def place(self, column: Column, rows: Array) -> Place:
+        """Says where each of the cells `rows` of a column stands in the file."""
+
+        def place(index: int) -> str:
+            line = f" (line {self.lines[rows[index]]})" if self.lines else ""
+            return f"{self.path}, row {rows[index] + 1}{line}, column {column}"
+
+        return place
+
+    def numbers(self, column: Column, rows: Array) -> Array:
+        """The numbers in the cells `rows` of a column, each of which must be finite."""
+        cells = [column.cells[row] for row in rows]
+        numbers = np.array([number(cell) for cell in cells])
+        points = any("." in cell for cell in cells)
+        for index, cell in enumerate(cells):
+            if not cell:
+                cause = "the cell is empty. Fill it in, or remove the row"
+            elif not np.isfinite(numbers[index]):
+                cause = f"{shown(cell)} is not a finite number. Correct it, or remove the row"
+            elif points and _THOUSANDS.fullmatch(cell):
+                cause = f"the comma in {shown(cell)} may mark decimals or thousands. Use a point"
+            else:
+                continue
+            raise DataError(f"{self.place(column, rows)(index)}: {cause}.")
+        return numbers
+
+
+def mostly_numbers(cells: Sequence[str]) -> bool:
+    """Whether at least half of the cells that hold anything hold a number."""
+    filled = [cell for cell in cells[:200] if cell]
+    return bool(filled) and 2 * sum(map(is_number, filled)) >= len(filled)
+
+
+def listed(columns: Sequence[Column]) -> str:
+    """Columns for a message, with their positions where names alone would not tell them apart."""
+    repeated = len({str(column) for column in columns}) < len(columns)
+    labels = [
+        f"{column} (column {column.position})" if repeated else str(column) for column in columns
+    ]
+    return ", ".join(labels[:12]) + ", ..." * (len(labels) > 12)

@@ -1,0 +1,37 @@
+"""Bringing stated units to the standard ones: km/s/Mpc, magnitudes, and plain ratios."""
+
+import re
+import warnings
+from pathlib import Path
+
+from analysis.common.errors import DataError
+from analysis.datasets.readers.table import Column
+from analysis.datasets.readers.text import shown
+
+STANDARD = {"hubble": "km / (Mpc s)", "supernova": "mag", "bao": ""}
+
+# The many ways to write the standard units, or none, once all but letters are taken out.
+_USUAL = {
+    "hubble": r"km(?:per)?s(?:ec)?(?:per)?mpc|kmmpcs|(?:dimensionless|none)?",
+    "supernova": r"(?:ab)?mag(?:nitudes?)?(?:ab)?|(?:dimensionless|none)?",
+    "bao": r"(?:dimensionless|none)?",
+}
+
+
+def scale_of(column: Column, kind: str, path: Path) -> float:
+    """The factor that takes a column's numbers to the standard unit of its kind."""
+    if re.fullmatch(_USUAL[kind], re.sub(r"[^a-z%]", "", column.unit.lower())):
+        return 1.0
+    from astropy.units import Unit
+
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about the style of a unit, not its sense
+            if "%" not in column.unit:
+                return float(Unit(column.unit).to(STANDARD[kind]))
+    except ValueError:
+        pass
+    wanted = STANDARD[kind] or "ratios to the sound horizon, without a unit"
+    raise DataError(
+        f"{path}: column {column} is in {shown(column.unit)}, which cannot be converted to "
+        f"what {kind} data need: {wanted}."
+    )
