@@ -18,14 +18,14 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 _COMPUTING_LAYERS = ("common", "datasets", "gp", "selection", "cosmology", "studies")
-_LIBRARIES = ("numpy", "scipy", "pandas", "pyabc", "pygad", "GPy", "astropy", "joblib")
+LIBRARIES = ("numpy", "scipy", "pandas", "pyabc", "pygad", "GPy", "astropy", "joblib")
 
 
 @cache
 def code_version() -> str:
     """A digest of everything but the arguments that can change a result."""
     sources = [path for layer in _COMPUTING_LAYERS for path in (PACKAGE / layer).rglob("*.py")]
-    digest = hashlib.sha256(" ".join(map(version, _LIBRARIES)).encode())
+    digest = hashlib.sha256(" ".join(map(version, LIBRARIES)).encode())
     for path in sorted([*sources, *DATA.glob("*.*")]):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:16]

@@ -1,0 +1,157 @@
+"""A chapter's page: its parameters, its data, what it shows, and the record of its run."""
+
+import json
+import os
+import platform
+from base64 import b64encode
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from html import escape
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Self
+
+from IPython.display import display
+
+from analysis.common.arrays import Array
+from analysis.datasets import book_supernovae, load
+from analysis.datasets.dataset import Dataset
+from analysis.reporting import exports
+from analysis.reporting.items import Plot, Table
+from analysis.reporting.style import use_style
+from analysis.reporting.text import plain
+from analysis.studies.settings import Probe, Settings
+from analysis.studies.store import LIBRARIES, code_version
+
+_KINDS = {"cc": "hubble", "sn": "supernova", "bao": "bao"}
+
+
+def _html(text: str) -> str:
+    """Text for HTML. The class keeps MathJax from reading a user's dollar signs."""
+    return f'<span class="tex2jax_ignore mathjax_ignore">{escape(text)}</span>'
+
+
+@dataclass(frozen=True, repr=False)
+class Page:
+    """Shows things in a notebook, and writes the files behind them to `folder`."""
+
+    chapter: str
+    settings: Settings
+    folder: Path
+    _data: dict[str, Dataset] = field(default_factory=dict)
+
+    @classmethod
+    def open(cls, chapter: str, namespace: Mapping[str, Any]) -> Self:
+        """Check the parameters among a notebook's variables, and start its page."""
+        given = {name: namespace[name] for name in Settings.model_fields if name in namespace}
+        settings = Settings.checked(given)
+        folder = Path(os.environ.get("HUBBLE_GP_RESULTS") or "results") / chapter
+        folder.mkdir(parents=True, exist_ok=True)
+        use_style()
+        page = cls(chapter, settings, folder)
+        if given.get("sn_data", "") is None and (name := page.data("sn").name) != "pantheon-binned":
+            page.say(
+                f"> **The supernovae on this page are `{name}`, not the paper's.** The Pantheon "
+                "files could be neither found nor downloaded, so an embedded set stands in. "
+                "`hubble-gp data pantheon-binned` says which files to put where."
+            )
+        return page
+
+    def data(self, probe: Probe) -> Dataset:
+        """The data set that `cc_data`, `sn_data` or `bao_data` names."""
+        source = getattr(self.settings, f"{probe}_data")
+        if probe not in self._data:
+            found = book_supernovae() if source is None else load(source, kind=_KINDS[probe])
+            self._data[probe] = found
+        return self._data[probe]
+
+    def more_data(self) -> list[Dataset]:
+        """The data sets that `more_data` names."""
+        found = {f"more_data[{i}]": load(s) for i, s in enumerate(self.settings.more_data)}
+        self._data.update(found)
+        return list(found.values())
+
+    def say(self, *paragraphs: str) -> None:
+        """Show Markdown. Pass whatever a user wrote through `plain` first."""
+        if text := "\n\n".join(filter(None, paragraphs)):
+            display({"text/markdown": text}, raw=True)
+
+    def note(self, notes: tuple[str, ...]) -> None:
+        """Show a result's cautions."""
+        self.say(*(f"> **Note.** {plain(note)}" for note in notes))
+
+    def show(self, item: Table) -> None:
+        """Show a figure or a table, with its caption and links to its files."""
+        files = {"numbers": exports.write_ecsv(item, self.folder)}
+        if isinstance(item, Plot):
+            svg, files["PDF"] = exports.write_figure(item, self.folder)
+            source = f"data:image/svg+xml;base64,{b64encode(svg.read_bytes()).decode()}"
+            kind, body = "figure", f'<img src="{source}" alt="{escape(item.alt)}">'
+        else:
+            files["LaTeX"] = exports.write_latex(item, self.folder)
+            kind, body = "table", f'<div class="hg-scroll">{_table_html(item)}</div>'
+        links = " · ".join(
+            f'<a href="{self.link(path)}">{text}</a>' for text, path in files.items()
+        )
+        caption = f"<strong>{escape(item.title)}.</strong> {_html(item.caption)} {links}"
+        html = (
+            f'<figure class="hg-{kind}" id="{item.name}">{body}<figcaption>{caption}</figcaption>'
+        )
+        display({"text/html": f"{html}</figure>"}, raw=True)
+
+    def link(self, path: Path) -> str:
+        """The address of one of this page's files."""
+        return f"results/{self.chapter}/{path.name}"
+
+    def write(self, name: str, text: str) -> Path:
+        """Write a text file among this page's files."""
+        (path := self.folder / name).write_text(text, encoding="utf-8")
+        return path
+
+    def chain(
+        self,
+        name: str,
+        samples: Mapping[str, Array],
+        labels: Mapping[str, str] | None = None,
+        weights: Array | None = None,
+        log_posterior: Array | None = None,
+    ) -> Path:
+        """Write samples as a GetDist chain; `labels` are LaTeX. `close` links to it."""
+        return exports.write_chain(
+            self.folder / name, samples, labels or {}, weights, log_posterior
+        )
+
+    def close(self) -> None:
+        """Record the parameters, the seed, the data's checksums and the packages' versions."""
+        record = {
+            "chapter": self.chapter,
+            "parameters": self.settings.model_dump(mode="json", exclude_unset=True),
+            "seed": self.settings.seed,
+            "data": {k: {"name": d.name, "sha256": d.checksum} for k, d in self._data.items()},
+            "code": code_version(),
+            "versions": {"python": platform.python_version()}
+            | {name: version(name) for name in ("hubble-gp", "matplotlib", *LIBRARIES)},
+        }
+        path = self.write("record.json", json.dumps(record, indent=2))
+        text = f'<a href="{self.link(path)}">The record of this run</a> holds its parameters, '
+        text += "seed, data checksums and package versions."
+        chains = [
+            f'<a href="{self.link(names.with_suffix(".txt"))}">{names.stem}</a> '
+            f'(<a href="{self.link(names)}">names</a>)'
+            for names in sorted(self.folder.glob("*.paramnames"))
+        ]
+        text += f" GetDist chains: {', '.join(chains)}." if chains else ""
+        display({"text/html": f'<p class="hg-record">{text}</p>'}, raw=True)
+
+
+def _table_html(table: Table) -> str:
+    shown = exports.cells(table)
+    aligns = ["right" if column.format else "left" for column in table.columns if column.label]
+
+    def row(tag: str, texts: Any) -> str:
+        pairs = zip(aligns, map(escape, texts), strict=True)
+        return "".join(f'<{tag} style="text-align: {a}">{text}</{tag}>' for a, text in pairs)
+
+    body = "".join(f"<tr>{row('td', texts)}</tr>" for texts in shown.itertuples(index=False))
+    head = f"<thead><tr>{row('th', shown.columns)}</tr></thead>"
+    return f'<table class="tex2jax_ignore mathjax_ignore">{head}<tbody>{body}</tbody></table>'

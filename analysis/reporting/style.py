@@ -1,0 +1,68 @@
+"""The look that all figures share."""
+
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from analysis.common.arrays import Array
+from analysis.gp.band import Band
+
+WIDTH = 5.4  # inches
+INK, GREY = "#222222", "#777777"
+# The colours are Okabe and Ito's, which stay apart under colour blindness.
+KERNEL_STYLES: dict[str, dict[str, Any]] = {
+    "rbf": {"color": "#0072B2", "linestyle": "-"},
+    "rq": {"color": "#E69F00", "linestyle": (0, (6, 1.5))},
+    "chy": {"color": "#CC79A7", "linestyle": (0, (5, 1.2, 1, 1.2, 1, 1.2))},
+    "m32": {"color": "#56B4E9", "linestyle": (0, (2, 1))},
+    "m52": {"color": "#D55E00", "linestyle": "--"},
+    "m72": {"color": "#009E73", "linestyle": "-."},
+}
+
+
+def use_style() -> None:
+    """Apply the book's matplotlib style."""
+    matplotlib.style.use(Path(__file__).with_name("book.mplstyle"))
+
+
+def panels(*heights: float, sharex: bool = True) -> tuple[Figure, list[Axes]]:
+    """A figure of stacked panels, each of a height in inches."""
+    figure = Figure(figsize=(WIDTH, sum(heights) + 0.6))
+    axes = figure.subplots(len(heights), sharex=sharex, height_ratios=heights, squeeze=False)
+    return figure, list(axes[:, 0])
+
+
+def legend_above(figure: Figure, axes: Axes, columns: int = 5) -> None:
+    """One panel's legend, set above the figure where it hides nothing."""
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=columns)
+
+
+def draw_points(axes: Axes, x: Array, y: Array, errors: Array, label: str = "data") -> None:
+    """Measurements with 1σ bars; faint and without bars when they are many."""
+    if len(x) > 200:
+        axes.plot(x, y, ".", ms=2, color=GREY, alpha=0.4, label=label, rasterized=True, zorder=1)
+    else:
+        axes.errorbar(x, y, errors, fmt="o", ms=3, lw=0.7, color=INK, label=label, zorder=3)
+
+
+def draw_band(
+    axes: Axes, x: Array, band: Band, sigmas: float, label: str, minus: Any = 0.0, **style: Any
+) -> None:
+    """A mean curve and its shaded band, less a reference curve."""
+    edges = np.array(band.interval(sigmas)) - minus
+    axes.fill_between(x, edges[0], edges[1], color=style["color"], alpha=0.09, lw=0)
+    axes.plot(x, edges.T, lw=0.6, **style)
+    axes.plot(x, band.mean - minus, label=label, **style)
+
+
+def mark_extrapolation(axes: Axes, low: float, high: float) -> None:
+    """Hatch what lies outside the data's range, from `low` to `high`."""
+    left, right = axes.get_xlim()
+    for start, end in ((left, low), (high, right)):
+        if start < end:
+            axes.axvspan(start, end, fill=False, hatch="///", ec="#DDDDDD", lw=0, zorder=0)
+    axes.set_xlim(left, right)

@@ -1,0 +1,48 @@
+"""Words and numbers as they stand in prose and tables."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+
+from analysis.datasets.dataset import Dataset
+
+_UNITS = {"km / (Mpc s)": "km/s/Mpc", "km / (s Mpc)": "km/s/Mpc"}
+
+
+def plain(text: object) -> str:
+    """Text that Markdown shows as it is, whatever a user has put in it."""
+    return re.sub(r"([!-+./:-@\[-`{-~])", r"\\\1", " ".join(str(text).split()))
+
+
+def listing(items: Iterable[object]) -> str:
+    """ "a, b and c"."""
+    *first, last = [str(item) for item in items] or ["none"]
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def number(value: float, spec: str = ".3g") -> str:
+    """A number with a true minus sign; a dash if there is none."""
+    return "–" if np.isnan(value) else re.sub(r"^-", "−", format(value, spec))
+
+
+def measured(value: float, error: float) -> str:
+    """ "67.4 ± 4.7": the error to two figures, and the value to match."""
+    places = 1 - int(np.floor(np.log10(error))) if error > 0 else 2
+    spec = f".{max(places, 0)}f" if -4 < places < 7 else ".3g"
+    return f"{number(value, spec)} ± {number(error, spec)}"
+
+
+def counted(count: int, noun: str) -> str:
+    """ "1 run", "2 runs"."""
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def unit_label(unit: str) -> str:
+    """An astropy unit as cosmologists write it."""
+    return _UNITS.get(unit, unit)
+
+
+def with_unit(text: str, data: Dataset) -> str:
+    """A value followed by the data's unit, if that is known."""
+    return f"{text} {plain(unit_label(data.unit))}".rstrip()

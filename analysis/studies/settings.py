@@ -1,0 +1,133 @@
+"""Every notebook parameter, with the checks that run before anything is computed."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+import yaml
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from analysis.common.errors import DataError, suggestion
+from analysis.gp.kernels import kernel_names
+from analysis.gp.priors import Prior, Scale
+
+Probe = Literal["cc", "sn", "bao"]
+
+
+def _optional(value: Any) -> Any:
+    return None if isinstance(value, str) and value.strip().lower() in ("none", "null") else value
+
+
+def _listed(value: Any) -> Any:
+    """papermill passes a list as the text that was typed: "[0, 5]", "(0, 5)" or "rbf, m52"."""
+    if not isinstance(value := _optional(value), str):
+        return value
+    text = value.strip()
+    if text.startswith(("(", "[(")):
+        text = text.replace("(", "[").replace(")", "]")
+    try:
+        return yaml.load(text if text.startswith("[") else f"[{text}]", yaml.BaseLoader)
+    except yaml.YAMLError:
+        raise ValueError("write a list as [first, second]") from None
+
+
+def _numeric(value: Any) -> Any:
+    """A count may be typed as 1e3. True is no number."""
+    if isinstance(value, bool):
+        raise ValueError("a number is needed")
+    try:
+        return float(value) if isinstance(value, str) else value
+    except ValueError:
+        return value
+
+
+Count = Annotated[int, BeforeValidator(_numeric)]
+Positive = Annotated[float, Field(gt=0)]
+Optional = BeforeValidator(_optional)
+Listed = BeforeValidator(_listed)
+Range = Annotated[tuple[float, float] | None, Listed]
+Gaussian = Annotated[tuple[float, Positive] | None, Listed]
+Tops = Annotated[tuple[Positive, Positive] | None, Listed]
+Population = Annotated[Count, Field(ge=10, le=100_000)]
+Repeats = Annotated[Count, Field(ge=1, le=10_000)]
+
+
+class Settings(BaseModel):
+    """The notebooks' parameters. Each notebook's first cell documents those that it takes."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+    cc_data: str = "cc31"
+    sn_data: str | None = None
+    bao_data: str = "desi-dr2"
+    more_data: Annotated[tuple[str, ...], Listed] = ()
+    kernels: Annotated[Annotated[tuple[str, ...], AfterValidator(kernel_names)] | None, Listed] = (
+        None
+    )
+    seed: Annotated[Count, Field(ge=0, lt=2**32)] = 1
+    mocks: Annotated[Count, Field(ge=10, le=100_000)] = 200
+
+    cc_amplitude: Range = None
+    cc_length: Range = None
+    sn_amplitude: Range = None
+    sn_length: Range = None
+    prior_scale: Scale = "uniform"
+
+    abc_population: Annotated[Population | None, Optional] = None
+    abc_min_population: Annotated[Population | None, Optional] = None
+    abc_generations: Annotated[Annotated[Count, Field(ge=1, le=20)] | None, Optional] = None
+    abc_runs: Repeats = 10
+
+    ga_population: Population = 1000
+    ga_generations: Repeats = 100
+    ga_mutation: Annotated[float, Field(ge=0, le=1)] = 0.5
+    ga_runs: Repeats = 20
+    ga_other_runs: Repeats = 4
+    cc_genes: Tops = None
+    sn_genes: Tops = None
+
+    h0_prior: Gaussian = None
+    mb_prior: Gaussian = None
+    rd_prior: Gaussian = None
+    omega_m_prior: Gaussian = None
+    cosmologies: Annotated[tuple[tuple[float, float, float], ...] | None, Listed] = None
+
+    @classmethod
+    def checked(cls, values: Mapping[str, Any]) -> Self:
+        """Settings from names and values as typed, or a `DataError` that names what is wrong."""
+        for name in values:
+            if name not in cls.model_fields:
+                hint = suggestion(name, cls.model_fields)
+                raise DataError(f"There is no parameter {name!r}. {hint}")
+        try:
+            return cls(**values)
+        except ValidationError as error:
+            first = error.errors()[0]
+            reason = first["msg"].removeprefix("Value error, ").rstrip(".")
+            if first["type"] == "missing":
+                reason = "the list is too short"
+            name = str(first["loc"][0]) if first["loc"] else None
+            raise DataError(f"{name} = {values[name]!r}: {reason}." if name else reason) from None
+
+    def prior(self, probe: Probe) -> Prior:
+        """The prior on one data set's hyperparameters."""
+        ranges = (getattr(self, f"{probe}_{name}") for name in ("amplitude", "length"))
+        return Prior(*ranges, scale=self.prior_scale)  # type: ignore[misc]
+
+    @model_validator(mode="after")
+    def _priors_are_valid(self) -> Self:
+        for probe in ("cc", "sn"):
+            try:
+                self.prior(probe)
+            except DataError as error:
+                raise ValueError(f"{probe}_amplitude, {probe}_length: {error}") from None
+        return self
