@@ -110,22 +110,23 @@ class History:
     def transition_redshift(self) -> Estimate:
         """Where the latest acceleration began: the lowest z at which q rises through zero.
 
-        A draw with no such point inside the data counts as lying at 0 if it never accelerates,
-        and else at their far end. The result is refused if these reach into the 68% interval.
+        A draw with no such point counts as lying at 0 if it never accelerates, and else at the far
+        end of the data. The result is refused unless its 68% interval lies inside the data.
         """
-        z = np.expm1(np.linspace(0, np.log1p(self.z_range[1]), 129))
+        low, high = self.z_range
+        z = np.geomspace(1, 1 + high, 129) - 1
         q = self._deceleration(z)
         rising = (q[:-1] < 0) & (q[1:] >= 0)
-        inside = rising.any(axis=0)
-        beyond = ~inside & (q[-1] < 0)
-        if max(self.weights @ beyond, self.weights @ ~(inside | beyond)) > ndtr(-1):
+        found, crosses = high * (q[-1] < 0), rising.any(axis=0)
+        step = rising.argmax(axis=0)[crosses]
+        before, after = q[step, crosses], q[step + 1, crosses]
+        found[crosses] = z[step] + np.diff(z)[step] * before / (before - after)
+        below, above = self.weights @ (found <= low), self.weights @ (found >= high)
+        if max(below, above) > ndtr(-1):
             raise DataError(
-                "These data do not locate the transition: the probability that it lies at "
-                f"0 < z < {z[-1]:.3g} is {self.weights @ inside:.0%}."
+                "These data do not locate the transition: the probability that it lies inside "
+                f"them, at {low:.3g} < z < {high:.3g}, is {max(1 - below - above, 0):.0%}."
             )
-        found, step = z[-1] * beyond, rising.argmax(axis=0)[inside]
-        before, after = q[step, inside], q[step + 1, inside]
-        found[inside] = z[step] + np.diff(z)[step] * before / (before - after)
         return Estimate(found, self.weights)
 
     @property

@@ -4,9 +4,8 @@ A data set is linear in the departures from coasting at the nodes. So it is whit
 QR once, and from then on a history costs one small matrix product, with nothing linearised.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -15,11 +14,7 @@ from analysis.common.arrays import Array
 from analysis.cosmology.grid import NODES, Shape, interpolation
 from analysis.cosmology.observables import coasting, departure, quantities
 from analysis.cosmology.scales import (
-    Gaussian,
     Scales,
-    absolute_magnitude,
-    hubble_constant,
-    sound_horizon,
 )
 from analysis.datasets.dataset import Dataset
 
@@ -60,14 +55,7 @@ class Likelihood:
 
     def __init__(self, datasets: Sequence[Dataset], scales: Scales) -> None:
         self.sets = list(map(Reduced.of, datasets, scales.columns))
-        self.priors: dict[str, tuple[Callable[[Array], Array], Gaussian]] = {}
-        if scales.h0_prior:
-            self.priors["H₀"] = hubble_constant, scales.h0_prior
-        if scales.rd_prior:
-            self.priors["r_d"] = sound_horizon, scales.rd_prior
-        if scales.mb_prior:
-            column = scales.columns[scales.magnitudes[0]]
-            self.priors["M_B"] = partial(absolute_magnitude, column=column), scales.mb_prior
+        self.priors = scales.priors()
 
     def _by_set(self, parameters: Array) -> list[Array]:
         shape = Shape(parameters[..., : len(NODES)])

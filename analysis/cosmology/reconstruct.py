@@ -92,4 +92,4 @@ def _tensions(chi2: dict[str, float], rows: dict[str, int], pulls: dict) -> Iter
             yield f"The fit to {name} is poor (p = {chance:.1g}), so the errors may be too small."
     for name, pull in pulls.items():
         if abs(pull) > 3:
-            yield f"The fit lies {abs(pull):.1f}σ from the prior on {name}: the inputs disagree."
+            yield f"The fit lies {abs(pull):.1f}σ from {name}: the inputs disagree."

@@ -4,8 +4,9 @@ A parameter vector holds q at the nodes, then ln H₀, ln(c / H₀ r_d) and one 
 supernova set. In these terms a data set depends on one scale alone.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -25,7 +26,7 @@ LOG_H0, LOG_RULER = len(NODES), len(NODES) + 1
 HUBBLE_UNIT = "km / (s Mpc)"
 _H0_RANGE = (20.0, 250.0)  # outside it, H is not in km/s/Mpc
 _MB_RANGE = (-22.0, -16.5)  # outside it, supernova data are not apparent magnitudes
-_SAME_UNIT = 2.0  # two values of H₀ that differ by a larger factor are in different units
+_SAME_UNIT = 4.0  # two values of H₀ that differ by a larger factor are in different units
 
 
 def hubble_constant(parameters: Array) -> Array:
@@ -98,6 +99,18 @@ class Scales:
         if self.rd_prior:
             centre[[LOG_H0, LOG_RULER]] -= SCALE_WIDTH**2
         return centre
+
+    def priors(self) -> dict[str, tuple[Callable[[Array], Array], Gaussian]]:
+        """For each prior given, by argument name: its quantity as a function, and the Gaussian."""
+        found: dict[str, tuple[Callable[[Array], Array], Gaussian]] = {}
+        if self.h0_prior:
+            found["h0_prior"] = hubble_constant, self.h0_prior
+        if self.rd_prior:
+            found["rd_prior"] = sound_horizon, self.rd_prior
+        if self.mb_prior:
+            column = self.columns[self.magnitudes[0]]
+            found["mb_prior"] = partial(absolute_magnitude, column=column), self.mb_prior
+        return found
 
 
 def find_scales(datasets: Sequence[Dataset], h0_prior: Any, mb_prior: Any, rd_prior: Any) -> Scales:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -103,21 +104,28 @@ class SampledBand(Band):
         extras = {"unit": unit, "curve": curve, "weights": weights}
         return cls(z, *moments, extrapolated, make_covariance=covariance, **extras)  # type: ignore[arg-type]
 
-    def quantiles(self, sigmas: ArrayLike) -> Array:
-        """A row for each of `sigmas`: 0 gives the median, and −1 and 1 the 68% interval."""
+    def _quantiles(self, sigmas: ArrayLike) -> Array:
         batches = _batches(self.curve, self.z)
         return np.concatenate([quantiles(part, self.weights, sigmas) for part in batches], axis=-1)
 
+    @cached_property
+    def _levels(self) -> dict[str, Array]:
+        names = ("low95", "low68", "median", "high68", "high95")
+        return dict(zip(names, self._quantiles(range(-2, 3)), strict=True))
+
+    @property
+    def median(self) -> Array:
+        return self._levels["median"]
+
     def interval(self, sigmas: float = 1.0) -> tuple[Array, Array]:
         """The equal-tailed credible interval: 68.3% for 1, 95.4% for 2."""
-        low, high = self.quantiles([-sigmas, sigmas])
+        if level := {1.0: 68, 2.0: 95}.get(sigmas):
+            return self._levels[f"low{level}"], self._levels[f"high{level}"]
+        low, high = self._quantiles([-sigmas, sigmas])
         return low, high
 
     def to_frame(self) -> "pd.DataFrame":
-        names = ("low95", "low68", "median", "high68", "high95")
-        return (
-            super().to_frame().assign(**dict(zip(names, self.quantiles(range(-2, 3)), strict=True)))
-        )
+        return super().to_frame().assign(**self._levels)
 
 
 def gaussianised(curve: Curve, weights: Array) -> Curve:
