@@ -1,0 +1,181 @@
+"""The `hubble-gp` command: arguments in, messages out."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from functools import partial
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from analysis.common.errors import DataError
+from analysis.publishing.errors import BuildError
+
+if TYPE_CHECKING:
+    from analysis.publishing.build import Build
+    from analysis.publishing.chapters import Chapter
+
+_DATA = "a catalogue name, the path of a table, or that of a TOML file of load's arguments"
+_KINDS = "hubble, supernova or bao"
+_RECONSTRUCTION = "10-expansion-history"
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit status: 2 for bad input, 1 for a run that failed."""
+    options = _parser().parse_args(arguments)
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        options.command(options)
+    except (DataError, BuildError, OSError) as error:
+        print(f"hubble-gp: {error}", file=sys.stderr)
+        return 2 if isinstance(error, DataError) else 1
+    except KeyboardInterrupt as interrupt:
+        places = "".join(f"\n  in {place}" for place in interrupt.args)
+        print(f"hubble-gp: interrupted. Earlier output is as it was.{places}", file=sys.stderr)
+        return 130
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    return 0
+
+
+def _book(options: argparse.Namespace) -> None:
+    from analysis.publishing.chapters import all_chapters
+
+    _build(options, all_chapters(), "_build").book()
+
+
+def _run(options: argparse.Namespace) -> None:
+    from analysis.publishing.chapters import find_chapter
+
+    chapter = find_chapter(options.notebook)
+    _build(options, [chapter], f"_build/{chapter.name}").chapter()
+
+
+def _reconstruct(options: argparse.Namespace) -> None:
+    from analysis.publishing.chapters import find_chapter
+    from analysis.publishing.request import PROBES, sort_by_kind
+
+    if clash := [name for name, _ in options.parameters if name in (*PROBES, "more_data")]:
+        raise DataError(f"List every data set as DATA, and not with -p {clash[0]}.")
+    options.parameters[:0] = sort_by_kind(options.data, options.kind).items()
+    build = _build(options, [find_chapter(_RECONSTRUCTION)], "_build/reconstruction")
+    build.chapter()
+    summary = build.out / "results" / _RECONSTRUCTION / "summary.txt"
+    print("\n" + summary.read_text(encoding="utf-8").strip())
+
+
+def _data(options: argparse.Namespace) -> None:
+    from analysis.datasets import describe
+
+    names = ("kind", "columns", "covariance", "systematics", "z_min", "z_max")
+    given = {name: value for name in names if (value := getattr(options, name)) is not None}
+    if given and options.data is None:
+        raise DataError("Those options say how to read a data set. Name one.")
+    if "columns" in given:
+        given["columns"] = dict(given["columns"])
+    print(describe(options.data, **given))
+
+
+def _build(options: argparse.Namespace, chapters: Sequence["Chapter"], default: str) -> "Build":
+    from loky import cpu_count
+
+    from analysis.publishing.build import Build
+    from analysis.publishing.request import Request
+
+    request = Request.checked(chapters, dict(options.parameters))
+    if options.workers:
+        os.environ["HUBBLE_GP_WORKERS"] = str(options.workers)
+    if options.scheduler:
+        if not find_spec("distributed"):
+            raise DataError("A scheduler needs Dask. Install it: pip install distributed")
+        os.environ["HUBBLE_GP_SCHEDULER"] = options.scheduler
+    out = Path(options.out or default).expanduser()
+    workers = options.workers or cpu_count()
+    return Build(request, out, workers, options.strict, partial(print, flush=True))
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1")
+    return int(text)
+
+
+def _column(text: str) -> tuple[str, str]:
+    role, _, name = text.partition("=")
+    if not role or not name:
+        raise argparse.ArgumentTypeError(f"write ROLE=NAME, as in z=redshift, not {text!r}")
+    return role, name
+
+
+def _add_run_options(parser: argparse.ArgumentParser, out: str) -> None:
+    add = parser.add_argument
+    add("--out", metavar="DIR", help=f"the folder for html/, notebooks/ and results/ ({out})")
+    add(
+        "-p",
+        "--parameter",
+        dest="parameters",
+        action="append",
+        nargs=2,
+        default=[],
+        metavar=("NAME", "VALUE"),
+        help="set a notebook parameter, as in: -p seed 7 -p kernels '[rbf, m52]'",
+    )
+    add(
+        "--workers",
+        type=_count,
+        default=os.environ.get("HUBBLE_GP_WORKERS") or None,
+        metavar="N",
+        help="how many chapters, and how many of a study's tasks, run at a time (all cores)",
+    )
+    add(
+        "--scheduler",
+        default=os.environ.get("HUBBLE_GP_SCHEDULER"),
+        metavar="ADDRESS",
+        help="send ensembles and mocks to this Dask scheduler",
+    )
+    add("--strict", action="store_true", help="fail if rendering gives a warning")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="hubble-gp",
+        description="Gaussian-process reconstructions of the cosmic expansion rate.",
+    )
+    parser.add_argument("--version", action="version", version=version("hubble-gp"))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, action: object, purpose: str) -> argparse.ArgumentParser:
+        subparser = commands.add_parser(name, help=purpose, description=purpose)
+        subparser.set_defaults(command=action)
+        return subparser
+
+    _add_run_options(command("book", _book, "run every chapter and build the book"), "_build")
+
+    run = command("run", _run, "run one chapter and render it")
+    run.add_argument("notebook", metavar="NOTEBOOK", help="a chapter's name or number, or a path")
+    _add_run_options(run, "_build/NOTEBOOK")
+
+    joint = command("reconstruct", _reconstruct, "the expansion history from any mix of data sets")
+    joint.add_argument("data", metavar="DATA", nargs="+", help=_DATA)
+    joint.add_argument("--kind", help=f"{_KINDS}, for tables whose columns do not say")
+    _add_run_options(joint, "_build/reconstruction")
+
+    add = command("data", _data, "list the catalogue, or show how one file is read").add_argument
+    add("data", metavar="DATA", nargs="?", help=_DATA)
+    add("--kind", help=_KINDS)
+    add(
+        "--columns",
+        type=_column,
+        action="extend",
+        nargs="+",
+        metavar="ROLE=NAME",
+        help="which column plays which role, as in: --columns z=zHD error=sigma_total",
+    )
+    add("--covariance", metavar="FILE", help="the total covariance matrix")
+    add("--systematics", metavar="FILE", help="a covariance matrix to add to the table's errors")
+    add("--z-min", type=float, metavar="Z", help="leave out the rows below this redshift")
+    add("--z-max", type=float, metavar="Z", help="leave out the rows above this redshift")
+    return parser

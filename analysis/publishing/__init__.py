@@ -1,0 +1,1 @@
+"""Run the notebooks with papermill, and render them with Jupyter Book."""

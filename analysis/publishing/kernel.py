@@ -1,0 +1,53 @@
+"""The Jupyter kernel that runs one chapter."""
+
+import asyncio
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+class Kernel:
+    """A kernel in this Python and this working folder, on one BLAS thread.
+
+    The user's own kernel specifications, IPython profile and modules (an `analysis.py` in the
+    working folder, say) are all kept out. `folder` takes the kernel's sockets and its log.
+    """
+
+    def __init__(self, folder: Path, results: Path) -> None:
+        self.folder, self.log = folder, folder / "kernel.log"
+        self._started: AsyncKernelManager | None = None
+        self._environment = {
+            **os.environ,
+            **dict.fromkeys(_THREAD_LIMITS, "1"),
+            "HUBBLE_GP_RESULTS": str(results),
+            "IPYTHONDIR": str(folder),
+            "PYTHONSAFEPATH": "1",
+        }
+
+    def manager_class(self) -> type[AsyncKernelManager]:
+        """What papermill starts this kernel with. It cleans up only after managers that it made."""
+        kernel = self
+
+        class Manager(AsyncKernelManager):
+            async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+                self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
+                if sys.platform != "win32":  # kernels that start together race for TCP ports
+                    self.transport, self.ip = "ipc", str(kernel.folder / "socket")
+                options["extra_arguments"] += ["--InteractiveShellApp.ignore_cwd=True"]
+                with kernel.log.open("wb") as log:
+                    options.update(env=kernel._environment, stdout=log, stderr=log)
+                    await super().start_kernel(**options)
+                kernel._started = self
+
+        return Manager
+
+    def terminate(self) -> None:
+        """End the process, if it is running, and its workers with it. Any thread may call this."""
+        if self._started and self._started.provisioner:
+            asyncio.run(self._started.provisioner.terminate())

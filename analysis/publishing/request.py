@@ -1,0 +1,74 @@
+"""A run that the user has asked for, checked in full before any notebook starts."""
+
+import json
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from analysis.common.errors import DataError, suggestion
+from analysis.datasets import Dataset, load
+from analysis.datasets.catalogue import catalogue
+from analysis.publishing.chapters import Chapter
+from analysis.studies.settings import Settings
+
+PROBES = {"cc_data": "hubble", "sn_data": "supernova", "bao_data": "bao"}
+ABSENT = "none"
+
+
+@dataclass(frozen=True)
+class Request:
+    """Chapters to run, with the user's parameters as `typed` and as the `values` that they mean."""
+
+    chapters: Sequence[Chapter]
+    typed: Mapping[str, str]
+    values: Mapping[str, Any]
+    data: Mapping[str, Dataset]
+
+    @classmethod
+    def checked(cls, chapters: Sequence[Chapter], typed: Mapping[str, str]) -> "Request":
+        """Refuse an unknown name, a bad value, or data that cannot be read."""
+        known = dict.fromkeys(name for chapter in chapters for name in chapter.parameters)
+        owner = chapters[0].name if len(chapters) == 1 else "The book"
+        for name in typed:
+            if name not in known:
+                raise DataError(f"{owner} has no parameter {name!r}. {suggestion(name, known)}")
+        values = Settings.checked(typed).model_dump(mode="json", include=set(typed))
+        # Only a chapter that joins any number of data sets can do without one.
+        needed = {n for c in chapters if "more_data" not in c.parameters for n in c.parameters}
+        data = {
+            name: load(typed[name], kind=kind)
+            for name, kind in PROBES.items()
+            if name in typed and (typed[name] != ABSENT or name in needed)
+        }
+        for source in values.get("more_data", ()):
+            load(source)
+        return cls(chapters, typed, values, data)
+
+    def values_of(self, chapter: Chapter) -> dict[str, Any]:
+        """The values to inject into that chapter."""
+        return {name: value for name, value in self.values.items() if name in chapter.parameters}
+
+    def command(self, chapter: Chapter) -> str:
+        """The shell command that repeats that chapter's part of the run."""
+        words = ["hubble-gp", "run", chapter.name]
+        for name, text in self.typed.items():
+            if name in chapter.parameters:
+                words += ["-p", name, text]
+        return shlex.join(words)
+
+
+def sort_by_kind(sources: Sequence[str], kind: str | None) -> dict[str, str]:
+    """The parameters that give these data, and no others, to the joint reconstruction.
+
+    `kind` is that of the tables among them, for those whose columns do not tell it.
+    """
+    by_kind: dict[str, list[str]] = {probe: [] for probe in PROBES.values()}
+    for source in sources:
+        is_table = source not in catalogue() and Path(source).suffix != ".toml"
+        by_kind[load(source, kind=kind if is_table else None).kind].append(source)
+    typed = {name: (by_kind[probe] or [ABSENT])[0] for name, probe in PROBES.items()}
+    if more := [source for group in by_kind.values() for source in group[1:]]:
+        typed["more_data"] = json.dumps(more, ensure_ascii=False)
+    return typed

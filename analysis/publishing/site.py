@@ -1,0 +1,85 @@
+"""Render executed notebooks with Jupyter Book, into a site that needs no other host."""
+
+import shutil
+import subprocess
+import sys
+from importlib.resources import files
+from pathlib import Path
+
+import nbformat
+import yaml
+from click import unstyle
+
+from analysis.common import paths
+from analysis.publishing.chapters import read_notebook
+from analysis.publishing.errors import BuildError
+from analysis.publishing.pages import Repository, dress
+from analysis.publishing.request import Request
+
+_JUPYTER_BOOK = "from jupyter_book.cli.main import main; main()"
+_CITED = "## References\n\n```{bibliography}\n```"
+
+
+class Site:
+    """The sources of a book, gathered in `out`/source, and their rendering into `out`/html."""
+
+    def __init__(self, out: Path, request: Request, strict: bool) -> None:
+        self.out, self.request, self.strict, self.source = out, request, strict, out / "source"
+        # Copied without their permissions, for an installed package may be read-only.
+        for path in paths.BOOK.rglob("*.*"):
+            if path.is_file():
+                self.write(path.relative_to(paths.BOOK), path.read_bytes())
+        self.config = yaml.safe_load((self.source / "_config.yml").read_bytes())
+
+    def write(self, name: Path | str, content: str | bytes) -> None:
+        """Add a source file."""
+        (self.source / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.source / name).write_bytes(content.encode() if isinstance(content, str) else content)
+
+    def render_book(self) -> str:
+        """Render every page of the table of contents. Return the warnings."""
+        self._add_chapters()
+        return self._render()
+
+    def render_chapter(self) -> str:
+        """Render the one chapter as a report that stands alone. Return the warnings."""
+        (chapter,) = self.request.chapters
+        self._add_chapters(ending=_CITED)
+        self.write("_toc.yml", yaml.safe_dump({"format": "jb-article", "root": chapter.name}))
+        sphinx = self.config["sphinx"]["config"]
+        sphinx["suppress_warnings"] += ["ref", "myst.xref_missing"]  # the other pages are absent
+        sphinx["html_css_files"] = ["../report.css"]
+        sphinx["html_sidebars"] = {"**": []}
+        warnings = self._render()
+        shutil.copyfile(self.out / f"html/{chapter.name}.html", self.out / "html/index.html")
+        return warnings
+
+    def _add_chapters(self, ending: str = "") -> None:
+        hosted = self.config["repository"]
+        repository = Repository(hosted["url"], hosted["branch"])
+        self.config["html"]["use_repository_button"] = bool(repository.url)
+        for chapter in self.request.chapters:
+            notebook = read_notebook(self.out / "notebooks" / chapter.path.name)
+            values, command = self.request.values_of(chapter), self.request.command(chapter)
+            dress(notebook, chapter, values, command, repository)
+            if ending and "{cite" in nbformat.writes(notebook):
+                notebook.cells.append(nbformat.v4.new_markdown_cell(ending))
+            self.write(chapter.path.name, nbformat.writes(notebook))
+        shutil.copytree(self.out / "results", self.source / "results")
+
+    def _render(self) -> str:
+        self.write("_config.yml", yaml.safe_dump(self.config))
+        command = [sys.executable, "-P", "-c", _JUPYTER_BOOK, "build", "--quiet", str(self.source)]
+        if self.strict:
+            command += ["--warningiserror", "--keep-going"]
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        warnings = unstyle(done.stderr).replace(f"{self.source}/", "").strip()
+        if done.returncode:
+            cause = warnings.partition("Traceback (most recent call last):")[0].strip() or warnings
+            raise BuildError(f"Jupyter Book could not render the pages:\n{cause}")
+        html = (self.source / "_build/html").rename(self.out / "html")
+        for folder in ("notebooks", "results"):
+            shutil.copytree(self.out / folder, html / folder, dirs_exist_ok=True)
+        mathjax = files("sphinx-mathjax-offline") / "static/mathjax/tex-svg-full.js"
+        (html / "_static/mathjax.js").write_bytes(mathjax.read_bytes())
+        return warnings

@@ -1,0 +1,31 @@
+format: jb-book
+root: index
+parts:
+  - caption: The reproduction
+    chapters:
+      - file: 01-data
+      - file: 02-vanilla-gp
+      - file: 03-likelihood-tables
+      - file: explore
+      - file: 04-abc-smc-cc
+      - file: 05-abc-smc-sne
+      - file: 06-ga-trials
+  - caption: The audit
+    chapters:
+      - file: 07-kernel-evidence
+      - file: 08-scorecard
+  - caption: Beyond the paper
+    chapters:
+      - file: 09-calibration
+      - file: 10-expansion-history
+  - caption: The guide
+    chapters:
+      - file: guide/install
+      - file: guide/rerun
+      - file: guide/your-data
+      - file: guide/methods
+      - file: guide/reconstruction
+      - file: guide/api
+      - file: guide/performance
+      - file: guide/architecture
+      - file: bibliography

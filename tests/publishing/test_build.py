@@ -1,0 +1,99 @@
+"""The commands from end to end, on tiny notebooks."""
+
+import shlex
+
+import pytest
+import yaml
+from bs4 import BeautifulSoup
+
+from analysis.cli import main
+
+CELL = 'seed = 1  # the seed\ncc_data = "cc31"  # chronometers\nsn_data = None  # supernovae'
+JOINT = 'cc_data = "cc33"\nsn_data = "union3"\nbao_data = "desi-dr2"\nmore_data = []'
+EXPORT = """import os, pathlib
+folder = pathlib.Path(os.environ["HUBBLE_GP_RESULTS"], {!r})
+folder.mkdir()
+_ = (folder / {!r}).write_text({})"""
+ODD_NAME = "it's <i id=odd> ``` {{ 1 }} $(x) é.csv"
+
+
+def page(path):
+    return BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
+
+
+def test_the_book(project, monkeypatch, capsys):
+    monkeypatch.delenv("HUBBLE_GP_DATA", raising=False)
+    monkeypatch.setenv("HUBBLE_GP_CACHE", str(project.home / "empty"))
+    (project.home / ODD_NAME).write_text("z,H,sigma\n0.1,70,5\n0.5,90,6\n1,120,9\n1.5,160,15\n")
+    export = EXPORT.format("01-a", "summary.md", "f'Seed {seed + 1}, {open(cc_data).read(3)}'")
+    project.chapter("01-a", export, parameters=CELL)
+    (project.book / "index.md").write_text("# Front\n```{include} results/01-a/summary.md\n```")
+    (project.book / "_toc.yml").write_text("format: jb-book\nroot: index\nchapters: [file: 01-a]")
+    config = yaml.safe_load((project.book / "_config.yml").read_text())
+    config["repository"]["url"] = "https://github.com/a/b"
+    (project.book / "_config.yml").write_text(yaml.safe_dump(config))
+
+    typed = ["-p", "seed", "7", "-p", "cc_data", ODD_NAME]
+    assert main(["book", "--strict", "--out", "my {book}", *typed]) == 0, capsys.readouterr().err
+
+    assert "union3 stands in" in "".join(capsys.readouterr().out.splitlines()[-3:])
+    html = project.home / "my {book}/html"
+    assert "Seed 8, z,H" in page(html / "index.html").article.text
+    assert (html / "results/01-a/summary.md").is_file()
+    chapter = page(html / "01-a.html").article
+    assert chapter.text.count("seed = ") == 1
+    assert chapter.find(id="odd") is None
+    values, command = (block.text for block in chapter.select(".hg-run details pre"))
+    assert values.splitlines()[:2] == [
+        "seed = 7  # the seed",
+        f"cc_data = {ODD_NAME!r}  # chronometers",
+    ]
+    assert shlex.split(command) == ["hubble-gp", "run", "01-a", *typed]
+    notebook, source, _ = (link["href"] for link in chapter.select(".hg-buttons a"))
+    assert (html / notebook).read_bytes() == (html.parent / "notebooks/01-a.ipynb").read_bytes()
+    assert source == "https://github.com/a/b/blob/main/notebooks/01-a.ipynb"
+
+
+def test_a_report_stands_alone_and_outlives_a_failed_run(project, capsys):
+    name = "10-expansion-history"
+    summary = "f'{cc_data} {sn_data} {more_data} {os.environ[\"HUBBLE_GP_WORKERS\"]}'"
+    prose = "See {doc}`09-other`, [that](02-other.ipynb) and {cite:t}`bernardo2021`."
+    project.chapter(
+        name, EXPORT.format(name, "summary.txt", summary), parameters=JOINT, prose=prose
+    )
+    command = [
+        "reconstruct",
+        "cc31",
+        "desi-dr2",
+        "cc33",
+        "--out",
+        ".",
+        "--workers",
+        "3",
+        "--strict",
+    ]
+
+    assert main(command) == 0, capsys.readouterr().err
+
+    assert capsys.readouterr().out.endswith("\ncc31 none ['cc33'] 3\n")
+    report = page(project.home / "html/index.html")
+    assert "Bernardo" in report.select_one("#references").text
+    assert "github.com" not in str(report.article)
+    for link in report.select("article a[href^='#']"):
+        assert report.find(id=link["href"][1:]), link
+
+    before = (project.home / "html/index.html").read_bytes()
+    project.chapter(name, "1 / 0", parameters=JOINT)
+    assert main(command) == 1
+    assert f"{name}.ipynb, cell 3" in capsys.readouterr().err
+    assert (project.home / "html/index.html").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "arguments", [["book", "-p", "sead", "1"], ["run", "1", "-p", "seed", "x"], ["run", "99"]]
+)
+def test_a_refusal_leaves_no_trace(project, arguments, capsys):
+    project.chapter("01-a", "open('ran', 'w')")
+    assert main(arguments) == 2
+    assert "Traceback" not in capsys.readouterr().err
+    assert list(project.home.iterdir()) == []

@@ -1,0 +1,57 @@
+import subprocess
+import sys
+
+import pytest
+
+from analysis.cli import main
+from analysis.datasets import describe
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, analysis.cli as c; c._parser().format_help(); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "analysis.cli" in modules
+    assert not {"numpy", "pandas", "papermill", "pydantic", "sphinx"} & set(modules)
+
+
+def test_data_lists_the_catalogue(capsys):
+    assert main(["data"]) == 0
+    listing = capsys.readouterr().out
+    assert "cc31" in listing
+    assert "des-dovekie" in listing
+
+
+def test_data_passes_its_options_on(tmp_path, capsys):
+    path = tmp_path / "table.csv"
+    path.write_text("a,H,b\n0.1,70,5\n0.3,80,5\n0.5,90,6\n1.0,120,9\n1.2,130,9\n1.5,160,15\n")
+    options = ["--kind", "hubble", "--columns", "z=a", "error=b", "--z-max", "1.3"]
+    assert main(["data", str(path), *options]) == 0
+    expected = describe(str(path), kind="hubble", columns={"z": "a", "error": "b"}, z_max=1.3)
+    assert capsys.readouterr().out == expected + "\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["data", "unoin3"], "Did you mean 'union3'?"),
+        (["data", "--z-max", "1"], "Name one"),
+        (["reconstruct", "cc31", "-p", "sn_data", "union3"], "as DATA"),
+    ],
+)
+def test_bad_input_gets_a_message(arguments, message, capsys):
+    assert main(arguments) == 2
+    assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "COMMAND"),
+        (["book", "--workers", "0"], "whole number from 1"),
+        (["data", "x", "--columns", "z"], "ROLE=NAME"),
+    ],
+)
+def test_bad_usage_gets_a_message(arguments, message, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(arguments)
+    assert message in capsys.readouterr().err
