@@ -142,7 +142,8 @@ def redshift_cut(
     """The indices of the rows with z_min ≤ z ≤ z_max, and a name that tells of any cut."""
     keep, span = np.ones(len(z), dtype=bool), "z"
     for option, limit in (("z_min", z_min), ("z_max", z_max)):
-        if limit is not None and (not isinstance(limit, Real) or np.isnan(limit)):
+        real = isinstance(limit, Real) and not isinstance(limit, bool) and not np.isnan(limit)
+        if limit is not None and not real:
             raise DataError(f"The option `{option}` must be a number, not {limit!r}.")
     if z_min is not None:
         keep, span = keep & (z >= z_min), f"{z_min:g} ≤ {span}"

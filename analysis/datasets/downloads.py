@@ -73,6 +73,8 @@ class PublishedFile:
                 self.url, self.sha256, self.name, self.cached.parent, downloader=downloader
             )
         except OSError as error:  # every failure of the network is one
+            if (refusal := getattr(error, "response", None)) is not None:
+                refusal.close()  # pooch leaves its connection open
             cause = f"could not be downloaded ({error})"
             raise UnavailableError(self._advice(cause)) from None
         except ValueError:

@@ -10,7 +10,7 @@ from typing import Any
 
 from analysis.common.errors import DataError, suggestion
 from analysis.datasets.checks import check_kind
-from analysis.datasets.readers.text import read_text
+from analysis.datasets.readers.text import is_number, number, read_text
 
 ROLES = ("z", "value", "error", "z_helio", "quantity", "reference")
 
@@ -34,7 +34,11 @@ class Options:
         for name in options.keys() - known:
             raise DataError(f"There is no option {name!r}. {suggestion(name, ['source', *known])}")
         if "kind" in options:
+            options["kind"] = str(options["kind"]).strip().lower()
             check_kind(options["kind"])
+        for name in options.keys() & {"z_min", "z_max"}:
+            if isinstance(options[name], str) and is_number(options[name]):
+                options[name] = number(options[name])
         if "columns" in options:
             options["columns"] = _roles(options["columns"])
         for name in options.keys() & {"covariance", "systematics"}:
@@ -48,7 +52,8 @@ class Options:
         if self.covariance or self.systematics:
             stored = replace(stored, covariance=None, systematics=None)
         given = {name: value for name, value in vars(self).items() if value is not None}
-        return replace(stored, **given | {"columns": {**stored.columns, **self.columns}})
+        given["columns"] = {**stored.columns, **self.columns}
+        return replace(stored, **given)
 
 
 def read_options(path: Path) -> tuple[str, Options]:

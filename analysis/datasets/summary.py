@@ -25,11 +25,10 @@ def describe(source: Source | None = None, **load_options: Any) -> str:
         return "\n\n".join(map(_entry, catalogue().values()))
     reading = read(source, options)
     data = reading.data
-    unit = data.unit or ("none: H(z)/H0" if data.kind == "hubble" else "none")
     facts = [
         ("about", data.description),
         ("redshifts", f"{data.z.min():g} to {data.z.max():g}"),
-        ("unit", unit),
+        ("unit", data.unit or "none, or unknown"),
         *reading.steps,
         *(("note", note) for note in data.notes),
         ("cite", "; ".join(map(citation, data.citations))),

@@ -15,7 +15,7 @@ from analysis.datasets.readers.latex import is_latex, latex_rows
 from analysis.datasets.readers.layout import table_of
 from analysis.datasets.readers.names import unit_in
 from analysis.datasets.readers.rows import SEPARATORS, rows_of, separator_of
-from analysis.datasets.readers.table import Column, Table
+from analysis.datasets.readers.table import Column, Table, no_rows
 from analysis.datasets.readers.text import read_text
 
 
@@ -72,7 +72,7 @@ def _from_astropy(path: Path, form: str, lines: list[str] | None) -> Table:
         elif name.lower() in ("covariance", "cov"):
             covariance = as_numbers(column, f"{path}: the column {name!r}")
     if not columns or not len(table):
-        raise DataError(f"{path} has no rows of numbers: each needs a redshift and a value.")
+        raise no_rows(path)
     return Table(path, form, columns, covariance=covariance)
 
 

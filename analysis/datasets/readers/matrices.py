@@ -14,7 +14,7 @@ from analysis.common.arrays import Array
 from analysis.common.errors import DataError
 from analysis.datasets.checks import as_numbers
 from analysis.datasets.covariance import factorise
-from analysis.datasets.readers.text import is_number, shown
+from analysis.datasets.readers.text import HASH, is_number, shown
 
 _CHUNK = 2**20  # characters parsed at a time, so that the text is never in memory whole
 _DECIMAL_COMMA = re.compile(r"\d,\d")
@@ -88,22 +88,26 @@ def _numbers(text: TextIO, path: Path, rows: int) -> Array:
 def _chunks(text: TextIO) -> Iterator[tuple[int, str]]:
     """Runs of whole lines without comments or titles, each with the number of its first line."""
     line, first = 1, text.readline()
-    while first and not _starts_with_number(first):
+    while first and _is_title(first):
         line, first = line + 1, text.readline()
     while chunk := first + text.read(_CHUNK) + text.readline():
-        yield line, re.sub(r"[#%].*", "", chunk) if "#" in chunk or "%" in chunk else chunk
+        yield line, re.sub(rf"(?:{HASH}|%).*", "", chunk) if "#" in chunk or "%" in chunk else chunk
         line, first = line + chunk.count("\n"), ""
 
 
-def _starts_with_number(line: str) -> bool:
-    return any(map(is_number, re.findall(r'[^\s,;"\[\]]+', line[:200])[:1]))
+def _is_title(line: str) -> bool:
+    """Whether a line at the top is words, and not a row of numbers with a spoilt first cell."""
+    numbers = [is_number(cell) for cell in re.findall(r'[^\s,;"\[\]]+', line[:200])]
+    return not any(numbers[:1]) and 2 * sum(numbers) <= len(numbers)
 
 
 def _parse(chunk: str, path: Path, first_line: int) -> Array:
     for old, new in zip(';"[]−dD\x1a', "    -ee ", strict=True):
         chunk = chunk.replace(old, new)
+    if not chunk.strip():
+        return np.empty(0)
     try:
-        return np.loadtxt([chunk.replace("\n", " ")], ndmin=1) if chunk.strip() else np.empty(0)
+        return np.loadtxt([chunk.replace("\n", " ")], comments=None, ndmin=1)
     except ValueError as error:
         for line, text in enumerate(chunk.split("\n"), start=first_line):
             for cell in text.split():
@@ -121,12 +125,14 @@ def _square(numbers: Array, path: Path, rows: int) -> Array:
         return numbers[extra:].reshape(rows, rows)
     if extra in (rows, 2 * rows) and np.array_equal(numbers[:rows], np.arange(rows)):
         return numbers[rows:].reshape(rows, -1)[:, -rows:]
-    side = isqrt(len(numbers))
+    if not (side := isqrt(len(numbers))):
+        raise DataError(f"{path} holds no rows of numbers. A matrix may not have words as labels.")
     if len(numbers) == rows:
         raise _wrong_size(path, "one number a row (errors belong in a column of the table)", rows)
-    if side and (side**2 == len(numbers) or (side**2 + 1 == len(numbers) and numbers[0] == side)):
+    if side**2 == len(numbers) or (side**2 + 1 == len(numbers) and numbers[0] == side):
         raise _wrong_size(path, f"a {side}×{side} matrix", rows)
-    raise _wrong_size(path, f"{len(numbers):,} numbers, which make no square", rows)
+    suspects = "look for an empty cell, a bare triangle or a thousands separator"
+    raise _wrong_size(path, f"{len(numbers):,} numbers, which make no square ({suspects})", rows)
 
 
 def _check_shape(shape: tuple[int, ...], path: Path, rows: int) -> None:
@@ -137,5 +143,5 @@ def _check_shape(shape: tuple[int, ...], path: Path, rows: int) -> None:
 def _wrong_size(path: Path, content: str, rows: int) -> DataError:
     return DataError(
         f"{path} has the wrong shape: it holds {content}, but the table's {rows} rows need a "
-        f"{rows}×{rows} matrix. Cuts in redshift are made afterwards, on both alike."
+        f"{rows}×{rows} matrix."
     )

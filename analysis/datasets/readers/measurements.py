@@ -21,7 +21,7 @@ from analysis.datasets.readers.table import Table
 from analysis.datasets.readers.text import number
 from analysis.datasets.readers.units import STANDARD, scale_of
 
-_LARGEST_E = 20  # H/H0 stays below this, and H in km/s/Mpc above it, wherever either is measured
+_USUAL_H = (20, 2000)  # in km/s/Mpc. H/H0 stays below this range wherever it is measured
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,8 @@ def read_measurements(path: Path, options: Options, label: str, **about: Any) ->
     extras = _extras(table, choice, rows)
     errors = _errors(table, choice, rows, scale, strict=not has_total)
     covariance = _covariance(table, options, rows, errors, scale)
-    relative = choice.kind == "hubble" and np.median(values) < _LARGEST_E
-    about = {"name": name, "unit": "" if relative else STANDARD[choice.kind], **extras, **about}
+    unitless = choice.kind == "hubble" and not _USUAL_H[0] < np.median(values) < _USUAL_H[1]
+    about = {"name": name, "unit": "" if unitless else STANDARD[choice.kind], **extras, **about}
     try:
         data = Dataset(z[rows], values, covariance, choice.kind, **about)
     except DataError as error:

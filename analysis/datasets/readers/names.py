@@ -20,13 +20,24 @@ DISTANCE = r"dl|dlum|(?:luminosity)?dist(?:ance)?"
 QUANTITY = r"quantity|observable|type|label"
 REFERENCE = r"refs?|references?|source|citation"
 
-_ERROR = r"(?:std|standard)?(?:err(?:ors?)?|sig(?:ma)?|unc(?:ert(?:ainty|ainties)?)?|dev(?:iation)?)|std?|sd"
+_ERROR = (
+    r"(?:std|standard)?(?:err(?:ors?)?|sig(?:ma)?|unc(?:ert(?:ainty|ainties)?)?|dev(?:iation)?)"
+    r"|std|sd"
+)
 _WHOLE = r"(?:tot(?:al)?|stat(?:istical)?|final|1|1sigma)?"
 _ERROR_WORD = re.compile(rf"{_ERROR}|stat|syst?|(?:statistical|systematic)s?|var(?:iance)?")
 _BRACKETS = re.compile(r"\(([^()]*(?:\([^()]*\))?[^()]*)\)|\[([^\]]*)\]")
 _UNIT = re.compile(r"km|[mg]pc|gyr|\bs\b|\bm?mag|%|per ?cent|dimensionless", re.IGNORECASE)
 _GLUED_UNIT = re.compile(r"(?:(?<=.)[\s_/]+(?:in[\s_])?)(km[\W_]*s.*mpc.*|mag)$", re.IGNORECASE)
-_GREEK = {"σ": " sigma ", "μ": " mu ", "δ": " delta "}
+# Symbols that change what a name means, so they count as words.
+_SYMBOLS = {
+    "σ": " sigma ",
+    "μ": " mu ",
+    "δ": " delta ",
+    "%": " percent ",
+    "'": " prime ",
+    "′": " prime ",
+}
 
 
 def unit_in(name: str) -> str:
@@ -36,11 +47,16 @@ def unit_in(name: str) -> str:
     return next((text.strip() for text in [*bracketed, *glued] if _UNIT.search(text)), "")
 
 
+def _without_unit(name: str) -> str:
+    name = _BRACKETS.sub(lambda found: " " if _UNIT.search(found[0]) else found[0], name)
+    return _GLUED_UNIT.sub("", name).strip()
+
+
 def words(name: str) -> list[str]:
     """The words of a name in lower case, without its unit."""
-    name = _BRACKETS.sub(lambda found: " " if _UNIT.search(found[0]) else found[0], name)
-    name = unicodedata.normalize("NFKC", _GLUED_UNIT.sub("", name)).replace("%", " percent")
-    name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower().translate(str.maketrans(_GREEK))
+    name = unicodedata.normalize("NFKC", _without_unit(name))
+    name = re.sub(r"^(?:±|\+/-)", "error ", name)
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower().translate(str.maketrans(_SYMBOLS))
     return re.findall(r"[^\W_]+", name)
 
 
@@ -63,6 +79,11 @@ def kind_of(name: str) -> str | None:
 
 def is_error_of(name: str, value: str) -> bool:
     """Whether `name` plainly means the whole 1σ error of the column `value`."""
+    bare = _without_unit(name)
+    if re.search(r"[a-z_][-+]$|^[-+][a-z]", bare) or (
+        "/" in bare.removeprefix("+/") and "/" not in _without_unit(value)
+    ):
+        return False  # one side of an error, or a relative one
     subject = rf"(?:{VALUES.get(kind_of(value) or '', ANY_VALUE)}|{key(value)}|{key(value)[:2]})"
     before = rf"{_WHOLE}(?:{_ERROR})(?:(?:on|of|in)?{subject})?|(?:d|e|s|delta){subject}"
     return matches(rf"(?:{before}|{subject}{_WHOLE}(?:{_ERROR})){_WHOLE}", name)

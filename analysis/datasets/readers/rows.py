@@ -8,15 +8,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 from analysis.common.errors import DataError
-from analysis.datasets.readers.text import is_number
+from analysis.datasets.readers.text import HASH, is_number
 
 # In order of precedence: text that splits well at semicolons may hold commas, but not the reverse.
-SEPARATORS = {";": "semicolons", "\t": "tabs", "|": "bars", ",": "commas", " ": "spaces"}
+SEPARATORS = {
+    ";": "semicolons",
+    "\t": "tabs",
+    "|": "bars",
+    "&": "ampersands",
+    ",": "commas",
+    " ": "spaces",
+}
 
-_COMMENT = re.compile(r'\s*(?:#+|%+|//|!|"(?=#[^"]*\s[^"]*"\W*$)#)(?!N/A|[A-Z/0]+[!?])')
+_COMMENT = re.compile(rf'\s*(?:(?:{HASH})+|%+|//|!|"#(?=[^"]*"\W*$))')
 _RULE = re.compile(r"[-=_+|:*\s,;]*|\s*```.*|sep=.")
 _PLUS_MINUS = re.compile(r" *(?:±|\+/-|\+-(?= ?\d)) *")
-_WORD = re.compile(r'"([^"]*)"(?!\S)|(#(?!N/A|[A-Z/0]+[!?]).*)|(\S+)')
+_WORD = re.compile(rf'"([^"]*)"(?!\S)|({HASH}.*)|(\S+)')
 
 
 class Row(NamedTuple):
@@ -36,7 +43,7 @@ class Row(NamedTuple):
 
 def separator_of(lines: list[str]) -> str:
     """The separator at which the most lines split cleanly into numbers."""
-    sample = [line for line in lines if re.search(r"\d", line) and not _COMMENT.match(line)][:200]
+    sample = [line for line in lines if re.search(r"\d", line) and not _COMMENT.match(line)][:50]
 
     def clean(line: str, separator: str) -> bool:
         line = _PLUS_MINUS.sub("±", line)
@@ -62,7 +69,7 @@ def parted(cells: list[str]) -> list[str]:
     """Cells without their padding or remarks, and with an error after ± in a cell of its own."""
     parts = []
     for cell in cells:
-        cell = _PLUS_MINUS.sub("±", cell.strip())
+        cell = _PLUS_MINUS.sub("±", cell.strip()) if "±" in cell else cell.strip()
         if "±" not in cell and "#" not in cell:
             parts.append(cell)
         elif is_number(re.split(r"±|\s+#", cell)[0]):
@@ -96,3 +103,15 @@ def _open_quote(text: str, separator: str) -> bool:
     return next(csv.reader([text, "\0"], delimiter=separator, skipinitialspace=True))[-1].endswith(
         "\0"
     )
+
+
+def filled(cells: list[str]) -> list[str]:
+    """The cells up to the last that holds anything."""
+    return cells[: max((index + 1 for index, cell in enumerate(cells) if cell), default=0)]
+
+
+def ends_in_words(cells: list[str], width: int) -> bool:
+    """Whether column `width` starts words, such as a reference, that run to the end of the row."""
+    if not 2 < width < len(cells) or is_number(cells[width - 1]):
+        return False
+    return re.match(r"[(\[]?[^\W\d]", cells[width - 1]) is not None

@@ -91,3 +91,11 @@ def listed(columns: Sequence[Column]) -> str:
         f"{column} (column {column.position})" if repeated else str(column) for column in columns
     ]
     return ", ".join(labels[:12]) + ", ..." * (len(labels) > 12)
+
+
+def no_rows(path: Path) -> DataError:
+    """The error for a file in which no table was found."""
+    return DataError(
+        f"{path} has no rows of numbers. Each row needs a redshift and a value in cells of their "
+        "own, without units, and any error must be symmetric."
+    )

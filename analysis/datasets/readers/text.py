@@ -6,6 +6,7 @@ from pathlib import Path
 from analysis.common.errors import DataError
 
 MAX_BYTES = 100_000_000
+HASH = r"#(?!N/A|[A-Z/0]+[!?])"  # starts a comment, unless it is a spreadsheet's #N/A or #DIV/0!
 
 _NUMBER = re.compile(
     r"[-+−]?(?:(?:\d+(?:\.\d*|,\d+)?|\.\d+)(?:[ed][-+−]?\d+)?|nan|inf(?:inity)?)", re.IGNORECASE
