@@ -58,10 +58,11 @@ sphinx:
     default_role: code
     autodoc_typehints: none
     autodoc_member_order: bysource
-    autodoc_preserve_defaults: true
-    autodoc_default_options: { members: true }
+    autodoc_default_options: { members: true, inherited-members: "BaseException, tuple" }
     add_module_names: false
 
+    html_context: { default_mode: auto }
+    html_use_index: false
     html_copy_source: false
     html_show_sourcelink: false
     html_favicon: _static/favicon.svg

@@ -35,23 +35,46 @@ class Chapter:
         """The digits that the name starts with."""
         return self.name.partition("-")[0]
 
+    @property
+    def argument(self) -> str:
+        """What to give `hubble-gp run` for this chapter."""
+        return self.name if self.path.parent == paths.NOTEBOOKS else str(self.path)
+
+    def read(self) -> nbformat.NotebookNode:
+        """The notebook. If it has been run before, the values injected then become its defaults."""
+        notebook = read_notebook(self.path)
+        injected = [cell for cell in notebook.cells if tagged(cell, "injected-parameters")]
+        notebook.cells = [cell for cell in notebook.cells if cell not in injected]
+        for cell in notebook.cells:
+            if tagged(cell, "parameters"):
+                cell.source = "\n".join(part.source for part in (cell, *injected))
+        return notebook
+
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
         """The parameters cell. Papermill's own reader drops any line with a second "=" in it."""
-        cells = read_notebook(self.path).cells
-        source = "\n".join(cell.source for cell in cells if tagged(cell, "parameters"))
-        lines, found = source.encode().splitlines(), {}  # ast counts columns in bytes
-        for node in ast.parse(source).body:
+        source = "\n".join(cell.source for cell in self.read().cells if tagged(cell, "parameters"))
+        try:
+            statements = ast.parse(source).body
+        except SyntaxError as error:
+            raise DataError(f"{self.path}: the parameters cell is not Python: {error}") from None
+        lines = source.encode().splitlines()  # ast counts columns in bytes
+        found: dict[str, Parameter] = {}
+        for node in statements:
             match node:
                 case ast.Assign(targets=[ast.Name(id=name)], value=value, end_lineno=int(last)):
                     comment = lines[last - 1][node.end_col_offset :].decode().lstrip(" #")
-                    found[name] = Parameter(ast.get_source_segment(source, value) or "", comment)
+                    meaning = found[name].meaning if name in found else comment
+                    found[name] = Parameter(ast.get_source_segment(source, value) or "", meaning)
         return found
 
 
 def read_notebook(path: Path) -> nbformat.NotebookNode:
     """The notebook in that file."""
-    return nbformat.read(path, as_version=4)
+    try:
+        return nbformat.read(path, as_version=4)
+    except (ValueError, nbformat.ValidationError) as error:
+        raise DataError(f"{path} is not a notebook: {error}") from None
 
 
 def tagged(cell: nbformat.NotebookNode, tag: str) -> bool:
@@ -71,7 +94,7 @@ def find_chapter(text: str) -> Chapter:
     """
     path = Path(text).expanduser()
     if path.suffix == ".ipynb" and path.is_file():
-        return Chapter(path.absolute())
+        return Chapter(path)
     if path.parent not in (Path(), Path("notebooks")):
         raise DataError(f"There is no notebook at {text}.")
     name, chapters = path.name.removesuffix(".ipynb"), all_chapters()

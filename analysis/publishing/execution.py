@@ -50,7 +50,7 @@ class _Run:
             kernel.terminate()
 
     def _papermill(self, kernel: Kernel) -> nbformat.NotebookNode:
-        source = str(self.chapter.path).replace("{", "{{").replace("}", "}}")  # it is a template
+        nbformat.write(self.chapter.read(), source := kernel.folder / "input.ipynb")
         try:
             return papermill.execute_notebook(
                 source,

@@ -37,7 +37,8 @@ class Kernel:
         class Manager(AsyncKernelManager):
             async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
                 self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
-                if sys.platform != "win32":  # kernels that start together race for TCP ports
+                # Kernels that start together race for TCP ports. A socket's path must be short.
+                if sys.platform != "win32" and len(bytes(kernel.folder)) < 90:
                     self.transport, self.ip = "ipc", str(kernel.folder / "socket")
                 options["extra_arguments"] += ["--InteractiveShellApp.ignore_cwd=True"]
                 with kernel.log.open("wb") as log:

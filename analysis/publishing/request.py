@@ -52,7 +52,7 @@ class Request:
 
     def command(self, chapter: Chapter) -> str:
         """The shell command that repeats that chapter's part of the run."""
-        words = ["hubble-gp", "run", chapter.name]
+        words = ["hubble-gp", "run", chapter.argument]
         for name, text in self.typed.items():
             if name in chapter.parameters:
                 words += ["-p", name, text]

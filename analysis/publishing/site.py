@@ -47,7 +47,6 @@ class Site:
         self._add_chapters(ending=_CITED)
         self.write("_toc.yml", yaml.safe_dump({"format": "jb-article", "root": chapter.name}))
         sphinx = self.config["sphinx"]["config"]
-        sphinx["suppress_warnings"] += ["ref", "myst.xref_missing"]  # the other pages are absent
         sphinx["html_css_files"] = ["../report.css"]
         sphinx["html_sidebars"] = {"**": []}
         warnings = self._render()

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.browser
 
 PROSE = """() => {
     const article = document.querySelector("article, .bd-search-container").cloneNode(true);
-    article.querySelectorAll("pre, code, script, mjx-container").forEach((node) => node.remove());
+    article.querySelectorAll("pre, code, .sig, script, mjx-container").forEach((n) => n.remove());
     return article.textContent;
 }"""
 RAW_MARKUP = re.compile(r"\\[a-zA-Z(\[]+|\$[^$\n]+\$|\{(?:cite|doc|ref)\b[^}]*\}|\*\*\w")

@@ -14,6 +14,8 @@ EXPORT = """import os, pathlib
 folder = pathlib.Path(os.environ["HUBBLE_GP_RESULTS"], {!r})
 folder.mkdir()
 _ = (folder / {!r}).write_text({})"""
+FIGURE = """html = '<figure id="figure-1"><a href="02-b.html#table-1">b</a></figure>'
+display({"text/html": html}, raw=True)"""
 ODD_NAME = "it's <i id=odd> ``` {{ 1 }} $(x) é.csv"
 
 
@@ -26,8 +28,9 @@ def test_the_book(project, monkeypatch, capsys):
     monkeypatch.setenv("HUBBLE_GP_CACHE", str(project.home / "empty"))
     (project.home / ODD_NAME).write_text("z,H,sigma\n0.1,70,5\n0.5,90,6\n1,120,9\n1.5,160,15\n")
     export = EXPORT.format("01-a", "summary.md", "f'Seed {seed + 1}, {open(cc_data).read(3)}'")
-    project.chapter("01-a", export, parameters=CELL)
-    (project.book / "index.md").write_text("# Front\n```{include} results/01-a/summary.md\n```")
+    project.chapter("01-a", export, FIGURE, parameters=CELL, prose="See [it](#figure-1).")
+    front = "# Front\n[There](01-a.html#figure-1)\n```{include} results/01-a/summary.md\n```"
+    (project.book / "index.md").write_text(front)
     (project.book / "_toc.yml").write_text("format: jb-book\nroot: index\nchapters: [file: 01-a]")
     config = yaml.safe_load((project.book / "_config.yml").read_text())
     config["repository"]["url"] = "https://github.com/a/b"
@@ -41,6 +44,8 @@ def test_the_book(project, monkeypatch, capsys):
     assert "Seed 8, z,H" in page(html / "index.html").article.text
     assert (html / "results/01-a/summary.md").is_file()
     chapter = page(html / "01-a.html").article
+    assert page(html / "index.html").find("a", string="There")["href"] == "01-a.html#figure-1"
+    assert chapter.find("a", string="it")["href"] == "#figure-1"
     assert chapter.text.count("seed = ") == 1
     assert chapter.find(id="odd") is None
     values, command = (block.text for block in chapter.select(".hg-run details pre"))
@@ -57,10 +62,11 @@ def test_the_book(project, monkeypatch, capsys):
 def test_a_report_stands_alone_and_outlives_a_failed_run(project, capsys):
     name = "10-expansion-history"
     summary = "f'{cc_data} {sn_data} {more_data} {os.environ[\"HUBBLE_GP_WORKERS\"]}'"
-    prose = "See {doc}`09-other`, [that](02-other.ipynb) and {cite:t}`bernardo2021`."
-    project.chapter(
-        name, EXPORT.format(name, "summary.txt", summary), parameters=JOINT, prose=prose
+    prose = (
+        "See {doc}`09-other`, [that](02-other.ipynb), [x](03.html#y) and {cite:t}`bernardo2021`."
     )
+    export = EXPORT.format(name, "summary.txt", summary)
+    project.chapter(name, export, FIGURE, parameters=JOINT, prose=prose)
     command = [
         "reconstruct",
         "cc31",
@@ -79,7 +85,7 @@ def test_a_report_stands_alone_and_outlives_a_failed_run(project, capsys):
     report = page(project.home / "html/index.html")
     assert "Bernardo" in report.select_one("#references").text
     assert "github.com" not in str(report.article)
-    for link in report.select("article a[href^='#']"):
+    for link in report.select("article a[href]:not([download], [href^='http'])"):
         assert report.find(id=link["href"][1:]), link
 
     before = (project.home / "html/index.html").read_bytes()

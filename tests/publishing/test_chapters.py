@@ -1,10 +1,13 @@
 import ast
 
+import nbformat
 import pytest
+from nbformat.v4 import new_code_cell
 
+import analysis
 from analysis.common.errors import DataError
 from analysis.publishing.chapters import Parameter, all_chapters, find_chapter, read_notebook
-from analysis.publishing.reference import parameter_table
+from analysis.publishing.reference import api_reference, parameter_table
 from analysis.studies.settings import Settings
 
 
@@ -32,7 +35,27 @@ def test_a_users_copy_is_run_and_never_swapped_for_ours(project):
         find_chapter("mine/04-abc-cc.ipynb")
     mine = project.home / ours.path.name
     mine.write_bytes(ours.path.read_bytes())
-    assert find_chapter(ours.path.name).path == mine
+    found = find_chapter(ours.path.name)
+    assert found.path.samefile(mine)
+    assert (found.argument, ours.argument) == ("04-abc-cc.ipynb", "04-abc-cc")
+
+
+def test_an_executed_notebook_keeps_the_values_that_it_was_run_with(project):
+    chapter = project.chapter("01-a")
+    notebook = read_notebook(chapter.path)
+    notebook.cells.append(new_code_cell("seed = 7", metadata={"tags": ["injected-parameters"]}))
+    nbformat.write(notebook, chapter.path)
+    assert chapter.parameters == {"seed": Parameter("7", "the seed")}
+    assert len(chapter.read().cells) == 2
+
+
+def test_a_broken_notebook_is_refused(project):
+    chapter = project.chapter("01-a", parameters="seed = = 1")
+    with pytest.raises(DataError, match="parameters cell is not Python"):
+        _ = chapter.parameters
+    chapter.path.write_text("seed = 1")
+    with pytest.raises(DataError, match="is not a notebook"):
+        chapter.read()
 
 
 def test_a_misspelt_chapter_gets_a_suggestion(project):
@@ -48,6 +71,14 @@ def test_the_table_groups_chapters_by_default(project):
         r"| `seed` | a \| b | `1` ({doc}`01 </01-a>`, {doc}`03 </03-c>`)"
         "<br>`2` ({doc}`02 </02-b>`) |"
     )
+
+
+def test_the_reference_has_the_public_names_and_their_results():
+    reference = api_reference()
+    for name in analysis.__all__:
+        assert f":: analysis.{name}\n" in reference
+    for result in ("analysis.gp.fit.Fit", "analysis.gp.band.Band"):
+        assert f"autoclass:: {result}\n" in reference
 
 
 @pytest.mark.parametrize("chapter", all_chapters(), ids=lambda chapter: chapter.name)
