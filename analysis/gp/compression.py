@@ -9,10 +9,12 @@ import numpy as np
 from scipy.linalg import qr, solve_triangular
 
 from analysis.common.arrays import Array
-from analysis.gp.kernels import Kernel
+from analysis.gp.kernels import FAMILIES, Kernel
 from analysis.gp.observations import Observations
 
 _DEGREE = 5
+_ROUNDING = 4 * np.finfo(float).eps
+_MIDPOINT_PRODUCT = (0.5 * 1.5 * 2.5) ** 2  # of the distances to six nodes one unit apart
 # The error of interpolating a midpoint from six neighbours, as weights at half-spacing steps.
 _STENCIL = np.array([3, 0, -25, 0, 150, -256, 150, 0, -25, 0, 3]) / 256
 _BY_LAG = np.correlate(_STENCIL, _STENCIL, "full")[len(_STENCIL) - 1 :] * [1, *[2] * 10]
@@ -45,6 +47,29 @@ def compress(full: Observations, factor: Array, nodes: Array) -> tuple[Observati
     return Observations(nodes, root @ triangle[:m, m], root @ root.T, constant), misfit
 
 
-def missed_variance(kernels: Kernel, spacing: float) -> Array:
-    """The variance of each kernel's functions that nodes this far apart cannot follow."""
-    return kernels[:, None](np.arange(len(_BY_LAG)) * spacing / 2) @ _BY_LAG
+def exposure(x: Array, weights: Array, nodes: Array, spacings: Array) -> Array:
+    """The weight of the points that the nodes interpolate as even nodes of each spacing would.
+
+    A polynomial's error goes as the product of the distances to its nodes, so a point beside a gap
+    in the data counts under a wider spacing. `spacings` fall, and each point's is rounded up.
+    """
+    width = min(_DEGREE + 1, len(nodes))
+    first = np.clip(np.searchsorted(nodes, x) - width // 2, 0, len(nodes) - width)
+    product = np.abs(x[:, None] - nodes[first[:, None] + np.arange(width)]).prod(axis=1)
+    effective = (product / _MIDPOINT_PRODUCT) ** (1 / width)
+    bins = np.maximum(np.searchsorted(-spacings, -effective, side="right") - 1, 0)
+    return np.bincount(bins, weights * (product > 0), len(spacings))
+
+
+def missed_variance(kernels: Kernel, spacings: Array) -> Array:
+    """For each spacing and kernel, the variance that even nodes cannot follow at a midpoint.
+
+    A smooth kernel's error in ln L is of first order in the interpolation error, not of second, so
+    its variance is inflated. That costs few nodes, since it falls so fast with the spacing.
+    """
+    lags, total = np.arange(len(_BY_LAG)) / 2, np.zeros((len(spacings), len(kernels)))
+    for term in kernels[:, None].terms:
+        margin = 10 ** np.clip(FAMILIES[term.name].smoothness - 2, 0, 2)
+        variance = np.array([term(lags * spacing) @ _BY_LAG for spacing in spacings])
+        total += margin * np.maximum(variance - _ROUNDING * term.amplitude.T**2, 0)
+    return total

@@ -9,7 +9,7 @@ from analysis.common.arrays import Array
 from analysis.common.errors import DataError
 from analysis.common.threads import one_thread
 from analysis.datasets.dataset import Dataset
-from analysis.gp.compression import compress, missed_variance, thin
+from analysis.gp.compression import compress, exposure, missed_variance, thin
 from analysis.gp.coordinate import coordinate
 from analysis.gp.kernels import Kernel, checked_kernel
 from analysis.gp.observations import ACCURACY, Observations
@@ -36,12 +36,18 @@ class Likelihood:
         self.full = Observations(coordinate(data.kind, data.z), data.values, data.covariance)
         self._factor = data.cholesky
         self._levels: dict[int, tuple[Observations, float]] = {}
-        self._grids: list[tuple[float, Array]] = []
+        self._grids: list[Array] = []
         distinct = np.unique(self.full.x)
-        if len(data) > _COMPRESS_ABOVE and len(distinct) > 1:
-            for spacing in np.ptp(distinct) / 12 * 2 ** -np.arange(0, 8, 0.5):
-                if len(nodes := thin(distinct, spacing)) <= 0.7 * len(data):
-                    self._grids.append((spacing, nodes))
+        if len(data) <= _COMPRESS_ABOVE or len(distinct) == 1:
+            return
+        self._spacings = np.ptp(distinct) / 3 * 2 ** -np.arange(0, 10, 0.5)
+        grids = (thin(distinct, spacing) for spacing in self._spacings[4:])
+        self._grids = [nodes for nodes in grids if len(nodes) <= 0.7 * len(data)]
+        weights = self._factor.diagonal() ** -2.0
+        self._exposures = np.array(
+            [exposure(self.full.x, weights, nodes, self._spacings) for nodes in self._grids]
+        )
+        self._expected = 0.5 * np.log(weights / (2 * np.pi * np.e)).sum()  # ln L of a good fit
 
     def __call__(self, kernels: Kernel, floor: ArrayLike = -np.inf) -> Array:
         """ln L of each kernel. A value surely below `floor` may be rough, but is below it too."""
@@ -51,15 +57,15 @@ class Likelihood:
         """ln L + `offset` of each kernel, accurate where it is within `depth` of the best."""
         floor = -np.inf
         if self._grids:
-            rough = np.nan_to_num(self.sketch().log_likelihood(kernels) + offset, nan=-np.inf)
+            rough = np.fmax(self.sketch().log_likelihood(kernels) + offset, -np.inf)
             best = np.argsort(rough)[-1:]
             top = self(kernels[best]) + np.broadcast_to(offset, rough.shape)[best]
-            floor = np.nan_to_num(top[0], nan=-np.inf) - depth
+            floor = np.fmax(top[0], -np.inf) - depth
         return self(kernels, floor - np.asarray(offset)) + offset
 
     def sketch(self) -> Observations:
         """Small observations for a rough search: the data themselves, when they are few."""
-        coarse = sum(len(nodes) <= _SKETCH_NODES for _, nodes in self._grids)
+        coarse = sum(len(nodes) <= _SKETCH_NODES for nodes in self._grids)
         return self.observations(max(coarse - 1, 0))
 
     def observations(self, level: int) -> Observations:
@@ -73,19 +79,20 @@ class Likelihood:
             return self.full.log_likelihood(kernels), levels
         floors = np.broadcast_to(floor, levels.shape)
         values = np.full(len(kernels), np.nan)
-        weight = np.sum(self._factor.diagonal() ** -2.0)
-        missed = [weight * missed_variance(kernels, spacing) for spacing, _ in self._grids]
+        missed = self._exposures @ missed_variance(kernels, self._spacings)
         with one_thread():
             for level in range(len(self._grids)):
                 # Only a level that may settle a value, or confirm the next one, is worth its cost.
-                promising = missed[min(level + 1, len(missed) - 1)] < 2 * ACCURACY
+                promising = missed[min(level + 1, len(missed) - 1)] < ACCURACY
                 wanted = (levels > level) & (promising | (floors > -np.inf))
                 if (chosen := np.flatnonzero(wanted)).size == 0:
                     continue
                 reduced, headroom = self._level(level)
                 value = reduced.log_likelihood(kernels[chosen])
-                rise, lost = value - values[chosen], missed[level][chosen]
-                settled = (np.abs(rise) < 0.3 * ACCURACY) & (lost < 2 * ACCURACY)
+                # What the nodes miss counts for more when the curve lies far from the data.
+                excess = np.maximum(2 * (self._expected - value) / len(reduced.x), 0)
+                rise, lost = value - values[chosen], missed[level][chosen] * (1 + excess**2)
+                settled = (np.abs(rise) < 0.3 * ACCURACY) & (lost < ACCURACY)
                 gain = np.minimum(
                     4 * (np.abs(rise) + lost) + ACCURACY,
                     4 * np.maximum(rise, 0) + headroom + _MARGIN,
@@ -99,7 +106,7 @@ class Likelihood:
     def _level(self, level: int) -> tuple[Observations, float]:
         """A level's observations, and what ln L could gain from the scatter that it leaves."""
         if level not in self._levels:
-            nodes = self._grids[level][1]
+            nodes = self._grids[level]
             reduced, misfit = compress(self.full, self._factor, nodes)
             self._levels[level] = reduced, max(misfit - (len(self.full.x) - len(nodes)), 0) / 2
         return self._levels[level]

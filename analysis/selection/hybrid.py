@@ -1,0 +1,128 @@
+"""The ten-gene hybrid kernel of Eq. 4.1, and its fitness, Eq. 4.6."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from analysis.common.arrays import Array
+from analysis.common.errors import DataError
+from analysis.datasets.dataset import Dataset
+from analysis.gp.kernels import Kernel, Term
+from analysis.gp.likelihood import likelihood_of
+from analysis.gp.priors import PAPER_BOXES, Prior
+from analysis.gp.process import Process
+
+GENES = ("C_rbf", "l_rbf", "n_rbf", "C_rq", "l_rq", "alpha_rq", "n_rq", "C_m52", "l_m52", "n_m52")
+# Each sub-kernel's genes: its amplitude C, its length l, any others, and last its power n.
+PARTS = {"rbf": range(0, 3), "rq": range(3, 7), "m52": range(7, 10)}
+_AMPLITUDES = np.array([genes[0] for genes in PARTS.values()])
+_SIZES = np.array([len(genes) for genes in PARTS.values()])
+
+_ETA = 1e-3
+_POWER_HIGH = 5.0
+# For each kind of data: the paper's set, and its ranges of C and l in units of its prior box.
+_PAPER_RANGES = {"hubble": ("cc31", (1.5, 2.0)), "supernova": ("pantheon-binned", (1.0, 1.0))}
+
+
+@dataclass(frozen=True)
+class GeneSpace:
+    """Genes lie in (0, `high`). A sub-kernel pays its penalty when C·l exceeds `eta`."""
+
+    high: tuple[float, ...]
+    eta: float
+
+    @classmethod
+    def of(cls, data: Dataset, amplitude: float | None, length: float | None) -> GeneSpace:
+        """The paper's ranges on its data. For others they follow the default prior, and so does η,
+        which has the units of C·l: left at 0.001, it would let data in small units off all penalty.
+        """
+        likelihood_of(data)  # refuses what is no curve
+        paper, stretch = _PAPER_RANGES[data.kind]
+        Prior(*(None if top is None else (0, top) for top in (amplitude, length)))  # checks them
+        corner = Prior().completed(data).box("rq")[1]
+        c, ell = corner[:2] * stretch
+        eta = _ETA * corner[:2].prod() / np.prod(PAPER_BOXES[paper])
+        c, ell, n = amplitude or c, length or ell, _POWER_HIGH
+        return cls(tuple(map(float, (c, ell, n, c, ell, corner[2], n, c, ell, n))), float(eta))
+
+    def pays(self, chromosomes: Array) -> Array:
+        """For each chromosome, which sub-kernels count."""
+        return chromosomes[..., _AMPLITUDES] * chromosomes[..., _AMPLITUDES + 1] > self.eta
+
+    def k_eff(self, chromosomes: Array) -> Array:
+        """The effective number of hyperparameters."""
+        return self.pays(chromosomes) @ _SIZES
+
+    def __str__(self) -> str:
+        return f"C in (0, {self.high[0]:.4g}), l in (0, {self.high[1]:.4g}), η = {self.eta:.3g}"
+
+
+def hybrid_kernel(chromosomes: Array) -> Kernel:
+    """K = Σ C² kⁿ over the three sub-kernels, for rows of ten genes. C = 0 leaves one out."""
+    terms = []
+    for name, genes in PARTS.items():
+        amplitude, *form, power = chromosomes[:, genes].T
+        if amplitude.any():
+            present = tuple(np.where(amplitude > 0, gene, 1.0) for gene in form)
+            terms.append(Term(name, amplitude, present, power))
+    nothing = np.zeros(len(chromosomes))
+    return Kernel(tuple(terms)) if terms else Kernel.of("rbf", nothing, nothing + 1)
+
+
+def penalty(data: Dataset, k_eff: Any) -> Any:
+    """k_eff ln N / 2."""
+    return k_eff * np.log(len(data)) / 2
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Hybrid(Process):
+    """The GP of one chromosome, whose ten genes are in the paper's order."""
+
+    chromosome: Array
+    space: GeneSpace
+
+    @classmethod
+    def of(cls, data: Dataset, chromosome: ArrayLike, space: GeneSpace, **more: Any) -> Self:
+        genes = np.array(chromosome, dtype=float)
+        if genes.shape != (len(GENES),) or not np.all(np.isfinite(genes) & (genes >= 0)):
+            raise DataError(f"A chromosome is ten numbers, none negative: {', '.join(GENES)}.")
+        return cls(data, hybrid_kernel(genes[None]), genes, space, **more)
+
+    @property
+    def structure(self) -> str:
+        """The sub-kernels that pay their penalty, as in "rbf+m52"."""
+        paying = self.space.pays(self.chromosome)
+        return "+".join(name for name, pays in zip(PARTS, paying, strict=True) if pays) or "none"
+
+    @property
+    def k_eff(self) -> int:
+        """The number of genes that count."""
+        return int(self.space.k_eff(self.chromosome))
+
+    @property
+    def penalty(self) -> float:
+        """k_eff ln N / 2."""
+        return float(penalty(self.data, self.k_eff))
+
+    @property
+    def fitness(self) -> float:
+        """F = ln L − k_eff ln N / 2."""
+        return self.log_likelihood - self.penalty
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        """Where the gene ranges cut the likelihood of a plain kernel off."""
+        return Prior((0, self.space.high[0]), (0, self.space.high[1])).cuts(
+            self.data, ["rbf", "m52"]
+        )
+
+    def __repr__(self) -> str:
+        genes = ", ".join(f"{n} = {g:.4g}" for n, g in zip(GENES, self.chromosome, strict=True))
+        title = f"{self.structure} on {self.data.name}: F = {self.fitness:.3f}, "
+        title += f"ln L = {self.log_likelihood:.3f}, k_eff = {self.k_eff}"
+        return "\n".join([title, genes, f"Gene ranges: {self.space}", *self.notes])
