@@ -75,7 +75,7 @@ class Output:
             target = self.root / name
             nearest = next(p for p in (target, *target.parents) if p.exists() or p.is_symlink())
             if nearest == target or not nearest.is_dir():
-                why = "has been edited" if name in recorded["files"] else "was not written by us"
+                why = "has been edited" if name in recorded["files"] else "is not hubble-gp's own"
                 raise DataError(
                     f"{nearest} {why}, and is in the way. "
                     "Move it, or choose another folder with --out."

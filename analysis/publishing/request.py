@@ -4,12 +4,10 @@ import json
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from analysis.common.errors import DataError, suggestion
 from analysis.datasets import Dataset, load
-from analysis.datasets.catalogue import catalogue
 from analysis.publishing.chapters import Chapter
 from analysis.studies.settings import Settings
 
@@ -43,7 +41,11 @@ class Request:
             if name in typed and (typed[name] != ABSENT or name in needed)
         }
         for source in values.get("more_data", ()):
-            load(source)
+            try:
+                load(source)
+            except DataError as error:
+                advice = "A second set of one kind takes its options from a TOML file."
+                raise DataError(f"{error} {advice}") from None
         return cls(chapters, typed, values, data)
 
     def values_of(self, chapter: Chapter) -> dict[str, Any]:
@@ -62,12 +64,17 @@ class Request:
 def sort_by_kind(sources: Sequence[str], kind: str | None) -> dict[str, str]:
     """The parameters that give these data, and no others, to the joint reconstruction.
 
-    `kind` is that of the tables among them, for those whose columns do not tell it.
+    `kind` is taken for the tables whose columns do not tell theirs.
     """
     by_kind: dict[str, list[str]] = {probe: [] for probe in PROBES.values()}
     for source in sources:
-        is_table = source not in catalogue() and Path(source).suffix != ".toml"
-        by_kind[load(source, kind=kind if is_table else None).kind].append(source)
+        try:
+            data = load(source)
+        except DataError:
+            if kind is None:
+                raise
+            data = load(source, kind=kind)
+        by_kind[data.kind].append(source)
     typed = {name: (by_kind[probe] or [ABSENT])[0] for name, probe in PROBES.items()}
     if more := [source for group in by_kind.values() for source in group[1:]]:
         typed["more_data"] = json.dumps(more, ensure_ascii=False)

@@ -34,7 +34,7 @@ def test_a_rebuild_replaces_ours_and_keeps_theirs(tmp_path):
 
 @pytest.mark.parametrize(
     ("theirs", "why"),
-    [("html/b/c", "not written by us"), ("html/b", "not written by us"), ("html/a", "edited")],
+    [("html/b/c", "not hubble-gp's"), ("html/b", "not hubble-gp's"), ("html/a", "edited")],
 )
 def test_a_file_in_the_way_stops_everything(tmp_path, theirs, why):
     publish(tmp_path, {"html/a": "1", "html/z": "1"})

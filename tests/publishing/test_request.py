@@ -43,3 +43,11 @@ def test_data_are_sorted_by_kind(project):
     request = Request.checked([project.chapter("10-joint", parameters=JOINT)], typed)
     expected = {"cc_data": "cc33", "sn_data": "none", "bao_data": "desi-dr2", "more_data": [name]}
     assert request.values == expected
+
+
+def test_a_kind_settles_only_the_tables_that_need_one(project):
+    (project.home / "bare.txt").write_text("0.1 70 5\n0.5 90 6\n1.0 120 9\n1.5 160 15\n")
+    with pytest.raises(DataError, match="kind"):
+        sort_by_kind(["bare.txt"], None)
+    typed = sort_by_kind(["union3", "bare.txt"], "hubble")
+    assert typed == {"cc_data": "bare.txt", "sn_data": "union3", "bao_data": "none"}
