@@ -21,8 +21,8 @@ from analysis.gp.band import redshifts
 class History:
     """The posterior of H(z), as weighted draws. All quantities come from the same draws.
 
-    `chi2` and `rows` give, by name, each data set's χ² at the mean history and its size. Bands are
-    marked as extrapolated outside `z_range`. `notes` say what a reader should know of the fit.
+    `chi2` and `rows` give, by name, each data set's χ² about the mean prediction, and its size.
+    Bands are marked as extrapolated outside `z_range`. `notes` are cautions about the fit.
     """
 
     parameters: Array
@@ -154,7 +154,7 @@ class History:
             for i in self.scales.magnitudes
         }
 
-    @property
+    @cached_property
     def estimates(self) -> dict[str, Estimate]:
         """Those of H0, q0, z_t, r_d, H0 r_d and each M_B that the data determine."""
         found = {}

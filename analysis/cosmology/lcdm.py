@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import solve_triangular
 from scipy.optimize import minimize_scalar
 
 from analysis.common.arrays import Array
 from analysis.cosmology.inputs import check_datasets
 from analysis.cosmology.models import Cosmology
+from analysis.cosmology.observables import whiten
 from analysis.datasets.dataset import Dataset
 
 
@@ -46,10 +46,7 @@ def best_scales(cosmology: Cosmology, datasets: Sequence[Dataset]) -> tuple[Arra
         curve = cosmology.unscaled(data)
         additive = data.kind == "supernova"
         columns = [np.ones(len(data)), data.values - curve] if additive else [curve, data.values]
-        whitened = solve_triangular(
-            data.cholesky, np.transpose(columns), lower=True, check_finite=False
-        )
-        systems.append(whitened)
+        systems.append(whiten(data, np.transpose(columns)))
     groups = [i if data.kind == "supernova" else data.kind for i, data in enumerate(datasets)]
     scales, chi2 = np.empty((2, len(datasets)))
     for i, system in enumerate(systems):

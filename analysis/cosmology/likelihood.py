@@ -8,11 +8,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from analysis.common.arrays import Array
 from analysis.cosmology.grid import NODES, Shape, interpolation
-from analysis.cosmology.observables import coasting, departure, quantities
+from analysis.cosmology.observables import coasting, departure, quantities, whiten
 from analysis.cosmology.scales import (
     Scales,
 )
@@ -38,7 +37,7 @@ class Reduced:
             system = np.column_stack([design, data.values - coasting(data)])
         else:
             system = np.column_stack([design * coasting(data)[:, None], data.values])
-        system = solve_triangular(data.cholesky, system, lower=True, check_finite=False)
+        system = whiten(data, system)
         reduced = np.asarray(np.linalg.qr(system, mode="r"))
         return cls(present, reduced[:, :-1], reduced[:, -1], column)
 
@@ -73,9 +72,10 @@ class Likelihood:
         pulls = [pull[..., None] for pull in self.pulls(parameters).values()]
         return np.concatenate(self._by_set(parameters) + pulls, axis=-1)
 
-    def chi2(self, parameters: Array) -> tuple[float, ...]:
-        """Each data set's χ² for one history."""
-        return tuple(float(part @ part) for part in self._by_set(parameters))
+    def chi2(self, parameters: Array, weights: Array) -> list[float]:
+        """Each data set's χ² about the mean prediction of weighted draws."""
+        means = (np.average(part, axis=0, weights=weights) for part in self._by_set(parameters))
+        return [float(mean @ mean) for mean in means]
 
     def jacobian(self, parameters: Array) -> Array:
         """The derivatives of the residuals, by central differences."""

@@ -43,8 +43,11 @@ class Cosmology:
         w = self.w0 + self.wa * z / (1 + z)
         return 0.5 + 1.5 * w * self._dark_energy(z) / self.expansion(z) ** 2
 
+    def reach(self, z: Array) -> Array:
+        """D_M H₀ / (c ln(1+z)), by Gauss–Legendre quadrature."""
+        along = np.expm1(np.outer(np.log1p(z), (_POINTS + 1) / 2))
+        return ((1 + along) / self.expansion(along)) @ _WEIGHTS / 2
+
     def unscaled(self, data: Dataset) -> Array:
-        """Each row's prediction without its scale. Distances are by Gauss–Legendre quadrature."""
-        along = np.expm1(np.outer(np.log1p(data.z), (_POINTS + 1) / 2))
-        reach = ((1 + along) / self.expansion(along)) @ _WEIGHTS / 2
-        return unscaled(data, (1 + data.z) / self.expansion(data.z), reach)
+        """Each row's prediction without its scale."""
+        return unscaled(data, (1 + data.z) / self.expansion(data.z), self.reach(data.z))

@@ -14,7 +14,7 @@ from scipy.special import softmax
 from analysis.common.arrays import Array
 from analysis.common.errors import DataError
 from analysis.cosmology.likelihood import Likelihood
-from analysis.cosmology.proposal import Proposal
+from analysis.cosmology.proposal import Proposal, systematic
 
 DRAWS = 8192
 LEAST_EFFECTIVE = DRAWS / 2
@@ -34,11 +34,6 @@ def _normals(size: int) -> Array:
     return np.stack([half, -half], axis=1).reshape(DRAWS, size)
 
 
-def _systematic(shares: Array, count: int) -> Array:
-    """Ascending indices, each as often as its share says, to within one."""
-    return np.searchsorted(np.cumsum(shares), (np.arange(count) + 0.5) / count)
-
-
 def _log_ratio(likelihood: Likelihood, proposal: Proposal, parameters: Array) -> Array:
     linear, exact = proposal.residuals(parameters), likelihood.residuals(parameters)
     return (np.vecdot(linear, linear) - np.vecdot(exact, exact)) / 2
@@ -55,7 +50,7 @@ def _step(log_ratio: Array, remaining: float) -> float:
 
 def sample(likelihood: Likelihood, proposal: Proposal) -> tuple[Array, Array]:
     """Parameter vectors, a row each, and their weights."""
-    terms = _systematic(proposal.shares, DRAWS // 2).repeat(2)
+    terms = systematic(proposal.shares, DRAWS // 2).repeat(2)
     normals = _normals(proposal.means.shape[1])
     parameters = proposal.draw(terms, normals)
     log_ratio = _log_ratio(likelihood, proposal, parameters)
@@ -66,7 +61,7 @@ def sample(likelihood: Likelihood, proposal: Proposal) -> tuple[Array, Array]:
         if step == remaining:
             return parameters, weights
         remaining -= step
-        kept = _systematic(weights, DRAWS)
+        kept = systematic(weights, DRAWS)
         terms, normals, log_ratio = terms[kept], normals[kept], log_ratio[kept]
         for _ in range(_MOVES):
             # This move leaves the proposal as it is, so the ratio alone decides on it.

@@ -1,6 +1,7 @@
 """The posterior of the linearised model: a sum of Gaussians that lies close to the exact one."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -8,10 +9,18 @@ from scipy.optimize import least_squares
 from scipy.special import softmax
 
 from analysis.common.arrays import Array
+from analysis.cosmology.grid import NODES
 from analysis.cosmology.likelihood import Likelihood
 from analysis.cosmology.prior import mixture
 
 _POWER = 0.93  # of the linearised likelihood, so that the proposal is a little the wider
+_WILDEST = 20.0  # |q| beyond which the nodes no longer resolve a history
+_TRIALS, _MARGIN = 512, 4.0  # draws that gauge the non-linearity, and a factor on its variance
+
+
+def systematic(shares: Array, count: int) -> Array:
+    """Ascending indices, each as often as its share says, to within one."""
+    return np.searchsorted(np.cumsum(shares), (np.arange(count) + 0.5) / count)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,26 +46,47 @@ class Proposal:
         return parameters @ self.design.T - self.target
 
 
-def propose(likelihood: Likelihood, start: Array, centre: Array) -> Proposal:
-    """Linearise about the posterior mean, found from the mode under an average prior."""
+def best_fit(likelihood: Likelihood, start: Array, centre: Array) -> Array:
+    """The most probable history under a prior as loose as the roughest terms of the real one."""
     factors, weights = mixture(len(start))
-    average = np.linalg.cholesky(np.tensordot(weights, factors @ factors.mT, 1))
-    mode = least_squares(
-        lambda u: np.append(likelihood.residuals(centre + average @ u), u),
-        solve_triangular(average, start - centre, lower=True),
-        lambda u: np.vstack([likelihood.jacobian(centre + average @ u) @ average, np.eye(len(u))]),
-        method="lm",
-        ftol=1e-6,
-    )
-    first = _linearised(likelihood, centre + average @ mode.x, centre)
-    return _linearised(likelihood, first.shares @ first.means, centre)
+    root = 4 * np.linalg.cholesky(np.tensordot(weights, factors @ factors.mT, 1))
+    shift = solve_triangular(root, start - centre, lower=True)
+
+    def residuals(u: Array) -> Array:
+        point = start + root @ u
+        if np.abs(point[: len(NODES)]).max() > _WILDEST:
+            return np.full(rows + len(u), np.inf)  # the optimiser then takes a shorter step
+        return np.append(likelihood.residuals(point), u + shift)
+
+    def jacobian(u: Array) -> Array:
+        return np.vstack([likelihood.jacobian(start + root @ u) @ root, np.eye(len(u))])
+
+    rows = len(likelihood.residuals(start))
+    mode = least_squares(residuals, np.zeros(len(start)), jacobian, ftol=1e-4, max_nfev=200)
+    return start + root @ mode.x
 
 
-def _linearised(likelihood: Likelihood, point: Array, centre: Array) -> Proposal:
+def propose(likelihood: Likelihood, point: Array, centre: Array) -> Proposal:
+    """Linearise about `point`, and then again about the posterior mean that this gives."""
+    first = _condition(likelihood.jacobian(point), likelihood.residuals(point), point, centre)
+
+    # What the linear model leaves out counts as extra noise. Otherwise the proposal would follow a
+    # straight ridge where the exact posterior follows a curved one, and miss its ends.
+    point = first.shares @ first.means
+    normals = np.random.default_rng(0).standard_normal((len(point), _TRIALS)).T
+    trials = first.draw(systematic(first.shares, _TRIALS), normals)
+    jacobian = likelihood.jacobian(point)
+    rest = likelihood.residuals(trials) - (trials - point) @ jacobian.T
+    noise = np.linalg.cholesky(np.eye(len(jacobian)) + _MARGIN * np.cov(rest, rowvar=False))
+    whiten = partial(solve_triangular, noise, lower=True)
+    return _condition(whiten(jacobian), whiten(rest.mean(axis=0)), point, centre)
+
+
+def _condition(jacobian: Array, residuals: Array, point: Array, centre: Array) -> Proposal:
+    """The posterior if the residuals were linear about `point`."""
     size = len(point)
     factors, weights = mixture(size)
-    jacobian = likelihood.jacobian(point)
-    system = np.column_stack([jacobian, jacobian @ (point - centre) - likelihood.residuals(point)])
+    system = np.column_stack([jacobian, jacobian @ (point - centre) - residuals])
     system = np.linalg.qr(system, mode="r") * np.sqrt(_POWER)
     design, target = system[:, :-1], system[:, -1]
 

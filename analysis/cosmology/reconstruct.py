@@ -12,7 +12,7 @@ from analysis.cosmology.history import History
 from analysis.cosmology.inputs import check_datasets
 from analysis.cosmology.likelihood import Likelihood
 from analysis.cosmology.posterior import sample
-from analysis.cosmology.proposal import propose
+from analysis.cosmology.proposal import best_fit, propose
 from analysis.cosmology.scales import HUBBLE_UNIT, Gaussian, Scales, find_scales
 from analysis.datasets.dataset import Dataset
 
@@ -36,18 +36,22 @@ def reconstruct(
                 f"{data.name} reaches z = {data.z.max():g}, and the reconstruction ends at "
                 f"z = {Z_LIMIT:g}. Cut the data there."
             )
+    z = np.concatenate([data.z for data in datasets])
+    if z.max() == 0:
+        raise DataError("Every row is at z = 0, so there is no history to reconstruct.")
     names = _distinct_names(datasets)
     rows = dict(zip(names, map(len, datasets), strict=True))
     with one_thread():
         scales = find_scales(datasets, h0_prior, mb_prior, rd_prior)
         likelihood = Likelihood(datasets, scales)
-        proposal = propose(likelihood, scales.start, scales.centre)
-        _require_fit(likelihood.chi2(proposal.shares @ proposal.means), rows)
-        parameters, weights = sample(likelihood, proposal)
-        mean = weights @ parameters
-    chi2 = dict(zip(names, likelihood.chi2(mean), strict=True))
-    z = np.concatenate([data.z for data in datasets])
-    notes = (*_scale_notes(datasets, scales), *_tensions(chi2, rows, likelihood.pulls(mean)))
+        best = best_fit(likelihood, scales.start, scales.centre)
+        _require_fit(dict(zip(names, likelihood.chi2(best[None], np.ones(1)), strict=True)), rows)
+        parameters, weights = sample(likelihood, propose(likelihood, best, scales.centre))
+        few = np.arange(len(weights)) % 8 < 2  # one pair of draws in four is plenty for χ²
+        chi2 = dict(zip(names, likelihood.chi2(parameters[few], weights[few]), strict=True))
+        pulls = likelihood.pulls(weights @ parameters)
+    _require_fit(chi2, rows)
+    notes = (*_scale_notes(datasets, scales), *_tensions(chi2, rows, pulls))
     return History(parameters, weights, scales, (float(z.min()), float(z.max())), rows, chi2, notes)
 
 
@@ -58,12 +62,12 @@ def _distinct_names(datasets: Sequence[Dataset]) -> list[str]:
     return [f"{name} [{number}]" for number, name in enumerate(names, start=1)]
 
 
-def _require_fit(chi2: Sequence[float], rows: dict[str, int]) -> None:
+def _require_fit(chi2: dict[str, float], rows: dict[str, int]) -> None:
     """Refuse data that scatter by over twice their errors, beyond any chance."""
     failures = [
-        f"χ² = {value:.4g} for the {count} rows of {name}"
-        for value, (name, count) in zip(chi2, rows.items(), strict=True)
-        if value > 4 * count and chdtrc(count, value) < 1e-9
+        f"χ² = {chi2[name]:.4g} for the {count} rows of {name}"
+        for name, count in rows.items()
+        if chi2[name] > 4 * count and chdtrc(count, chi2[name]) < 1e-9
     ]
     if failures:
         raise DataError(

@@ -16,7 +16,7 @@ from analysis.common.errors import DataError
 from analysis.cosmology.grid import LIGHT_SPEED, NODES
 from analysis.cosmology.lcdm import best_scales
 from analysis.cosmology.models import Cosmology
-from analysis.cosmology.observables import MAGNITUDES_PER_E_FOLD
+from analysis.cosmology.observables import MAGNITUDES_PER_E_FOLD, whiten
 from analysis.cosmology.prior import SCALE_WIDTH
 from analysis.datasets.dataset import Dataset
 
@@ -128,6 +128,8 @@ def find_scales(datasets: Sequence[Dataset], h0_prior: Any, mb_prior: Any, rd_pr
             columns.append(LOG_H0 if data.kind == "hubble" else LOG_RULER)
             start[columns[-1]] = np.log(rough)
             anchors.append((data.kind, data.name, rough))
+    if h0_prior is None:
+        _require_signal([data for data in datasets if data.kind == "hubble"])
     _agree([(name, 1 / rough) for kind, name, rough in anchors if kind == "bao"], "H₀ r_d / c")
     h0 = [(name, rough) for kind, name, rough in anchors if kind == "hubble"]
     magnitudes = tuple(i for i, data in enumerate(datasets) if holds_magnitudes(data))
@@ -161,6 +163,17 @@ def find_scales(datasets: Sequence[Dataset], h0_prior: Any, mb_prior: Any, rd_pr
                 "km/s/Mpc and r_d in Mpc."
             )
     return Scales(np.array(start), tuple(columns), magnitudes, unit, h0_prior, mb_prior, rd_prior)
+
+
+def _require_signal(datasets: Sequence[Dataset]) -> None:
+    """Refuse H(z) data that allow H = 0: ln H₀ would then have no lower limit but the prior's."""
+    if datasets:
+        zero = sum(np.sum(whiten(data, data.values) ** 2) for data in datasets)
+        if zero - best_scales(Cosmology(), datasets)[1].sum() < 25:
+            raise DataError(
+                "The H(z) data are within 5σ of zero, so they cannot set the scale. Check that "
+                "their errors are in the units of their values, and are not variances."
+            )
 
 
 def _agree(values: list[tuple[str, float]], label: str) -> None:

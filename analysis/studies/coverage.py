@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import erf
+from scipy.special import bdtr, erf
 
 from analysis.common.arrays import Array
 from analysis.common.errors import DataError
@@ -69,6 +69,13 @@ class Coverage:
     def error(self, sigmas: int = 1) -> float:
         """The standard deviation of one share, were the bands exactly right."""
         return float(np.sqrt(nominal(sigmas) * (1 - nominal(sigmas)) / self.mocks))
+
+    @property
+    def falls_short(self) -> bool:
+        """Whether any band misses too often for chance. Exact bands do under 1% of the time."""
+        counts = {n: np.rint(self.share(n) * self.mocks) for n in (1, 2)}
+        chances = np.array([bdtr(np.nanmin(counts[n]), self.mocks, nominal(n)) for n in (1, 2)])
+        return bool(chances.min() < 0.01 / (2 * self.truth.size))
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each cosmology, quantity and redshift; `bias` and `std` are averages."""

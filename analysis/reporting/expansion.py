@@ -1,0 +1,206 @@
+"""Tables, findings and exports of the joint reconstruction."""
+
+from itertools import count
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.common.errors import DataError
+from analysis.cosmology.history import History
+from analysis.cosmology.summaries import Estimate
+from analysis.datasets.dataset import Dataset
+from analysis.reporting.items import Column, Table
+from analysis.reporting.page import Page
+from analysis.reporting.text import listing, measured, plain, unit_label
+from analysis.studies.expansion import Expansion, anchors
+
+_KINDS = {"hubble": "H(z)", "supernova": "supernovae", "bao": "BAO"}
+_SYMBOLS = {"H0": "H_0", "q0": "q_0", "z_t": "z_t", "r_d": "r_d", "H0 r_d": "H_0 r_d"}
+
+
+def chosen_data(page: Page) -> list[Dataset]:
+    """Every data set that the parameters name."""
+    probes = [p for p in ("cc", "sn", "bao") if getattr(page.settings, f"{p}_data") != "none"]
+    datasets = [*map(page.data, probes), *page.more_data()]  # type: ignore[arg-type]
+    if not datasets:
+        raise DataError('cc_data, sn_data and bao_data are all "none": name at least one data set.')
+    return datasets
+
+
+def _maths(estimate: Estimate) -> str:
+    centre, below, above = estimate.rounded()
+    return rf"{centre} \pm {above}" if below == above else f"{centre}^{{+{above}}}_{{-{below}}}"
+
+
+def _quoted(history: History, label: str) -> str:
+    estimate = history.estimates[label]
+    return f"${_SYMBOLS[label]} = {_maths(estimate)}$ {plain(unit_label(estimate.unit))}".strip()
+
+
+def headline(view: Expansion) -> str:
+    """The three numbers that readers ask for first."""
+    history = view.history
+    found = [_quoted(history, label) for label in ("H0", "q0", "z_t") if label in history.estimates]
+    names = listing(map(plain, history.rows))
+    used = ", with the priors given," if history.scales.priors() else ""
+    return f"From {names}{used} we find {listing(found)}."
+
+
+def summary(view: Expansion) -> str:
+    """The result as plain text, for a terminal."""
+    history = view.history
+    lines = [f"Data: {', '.join(history.rows)}"]
+    wanted = {"H0": "h0", "q0": "q0", "transition redshift": "transition_redshift"}
+    for label, name in wanted.items():
+        reason = view.why_not(name)
+        lines.append(
+            f"{label}: not determined. {reason}"
+            if reason
+            else f"{label} = {getattr(history, name)}"
+        )
+    others = list(history.estimates.items())
+    lines += [f"{label} = {value}" for label, value in others if label not in ("H0", "q0", "z_t")]
+    notes = history.notes if history.has_scale else history.notes[1:]  # the first is H0's reason
+    return "\n".join([*lines, "Errors are 68% credible intervals.", *notes]) + "\n"
+
+
+def estimates_table(view: Expansion) -> Table:
+    """Every number that the data determine, with its intervals."""
+    rows = []
+    for label, one in view.history.estimates.items():
+        places = len(one.rounded()[0].partition(".")[2])
+        low, high = one.interval(2)
+        published = [
+            f"{measured(*value)} ({name})" for name, value in view.published(label).items()
+        ]
+        unit = f" [{unit_label(one.unit)}]" if one.unit else ""
+        rows.append(
+            {
+                "quantity": (label if label not in _SYMBOLS else label.replace("0", "₀")) + unit,
+                "value": repr(Estimate(one.draws, one.weights)).replace("-", "−"),
+                "range95": f"{low:.{places}f} to {high:.{places}f}".replace("-", "−"),
+                "published": "; ".join(published) or "–",
+                **{"mean": one.mean, "std": one.std, "median": one.median},
+                **dict(zip(("low68", "high68"), one.interval(1), strict=True)),
+                **{"low95": low, "high95": high},
+            }
+        )
+    columns = [Column("quantity", "Quantity"), Column("value", "68%"), Column("range95", "95%")]
+    if any(row["published"] != "–" for row in rows):
+        columns.append(Column("published", "Published"))
+    caption = "The mean and σ or, where the posterior is skewed, the median and the 68% interval."
+    return Table("estimates", "The numbers", caption, pd.DataFrame(rows), columns)
+
+
+def fit_table(view: Expansion) -> Table:
+    """Each data set's χ², beside ΛCDM's."""
+    frame = pd.DataFrame(
+        {
+            "data": list(view.history.rows),
+            "kind": [_KINDS[data.kind] for data in view.datasets],
+            "redshifts": [f"{data.z.min():.3g} to {data.z.max():.3g}" for data in view.datasets],
+            "rows": list(view.history.rows.values()),
+            "chi2": list(view.history.chi2.values()),
+            "chi2_lcdm": view.lcdm.chi2_by_set,
+        }
+    )
+    columns = [
+        Column("data", "Data"),
+        Column("kind", "Kind"),
+        Column("redshifts", "z"),
+        Column("rows", "N", format="d"),
+        Column("chi2", "χ²", format=".1f"),
+        Column("chi2_lcdm", "χ², ΛCDM", format=".1f"),
+    ]
+    caption = (
+        "χ² with the full covariance, of the mean prediction and of the best flat ΛCDM model. The "
+        "reconstruction is the freer of the two, so its χ² is expected to be somewhat lower."
+    )
+    return Table("fit", "The data and the fit", caption, frame, columns)
+
+
+def _chance(value: Any) -> str:
+    return "over 99%" if value > 0.99 else "under 1%" if value < 0.01 else f"{value:.0%}"
+
+
+def acceleration(view: Expansion) -> str:
+    """What q says."""
+    history = view.history
+    band = history.deceleration(np.linspace(0, history.z_range[1], 41))
+    now, ever = history.q0.draws < 0, band.curve(band.z).min(axis=0) < 0
+    today = (
+        f"Today {_quoted(history, 'q0')}, against ${view.cosmology.deceleration(0):.2f}$ for the "
+        f"ΛCDM fit. The probability that the expansion now accelerates "
+        f"is {_chance(history.weights @ now)}, and that it has done so at some time since "
+        f"$z = {band.z[-1]:.2g}$, {_chance(history.weights @ ever)}."
+    )
+    if reason := view.why_not("transition_redshift"):
+        return f"{today} {plain(reason)}"
+    return f"{today} The acceleration began at {_quoted(history, 'z_t')}."
+
+
+def lcdm_agreement(view: Expansion) -> str:
+    """How far Om(z) strays from the ΛCDM fit."""
+    band = view.history.om(view.z)
+    low, high = band.interval(2)
+    outside = ((view.lcdm.omega_m < low) | (view.lcdm.omega_m > high))[~band.extrapolated]
+    start = rf"The ΛCDM fit, $\Omega_m = {view.lcdm.omega_m:.3f}$, lies"
+    if not outside.any():
+        return f"{start} inside the 95% band of Om wherever there are data."
+    return (
+        f"{start} outside the 95% band of Om over {outside.mean():.0%} of the data's range. The "
+        "band holds at each redshift separately, and the fit has an error of its own, so this is "
+        "no test of significance for the curve as a whole."
+    )
+
+
+def tension(view: Expansion) -> str:
+    """How H₀ and the other scales compare with the published values."""
+    history = view.history
+    if reason := view.why_not("h0"):
+        return plain(reason)
+    sentences = []
+    for label, one in history.estimates.items():
+        gaps = [
+            f"{abs(one.mean - mean) / np.hypot(one.std, sigma):.1f}σ from {name}'s"
+            for name, (mean, sigma) in view.published(label).items()
+        ]
+        if gaps:
+            sentences.append(f"Our ${_SYMBOLS.get(label, 'M_B')}$ lies {listing(gaps)}.")
+    if not sentences:
+        return "$H$ is not in km/s/Mpc, so $H_0$ cannot be compared with the published values."
+    if history.scales.priors():
+        return " ".join([*sentences, "The fit has priors, so these may not be independent checks."])
+    sentences.append("Here the scale rests on the $H(z)$ data alone, and shares their systematics.")
+    return " ".join(sentences)
+
+
+def what_to_cite(view: Expansion) -> str:
+    """A list of the sources behind this page."""
+
+    def cited(keys: tuple[str, ...]) -> str:
+        return f"{{cite:t}}`{','.join(keys)}`" if keys else "its own source"
+
+    lines = [
+        f"- {plain(name)}: {cited(data.citations)}."
+        for name, data in zip(view.history.rows, view.datasets, strict=True)
+    ]
+    lines += [f"- {name}'s values: {cited((one['citation'],))}." for name, one in anchors().items()]
+    return "\n".join(lines)
+
+
+def export_chain(page: Page, view: Expansion) -> None:
+    """The draws of every number, and of H and q at six redshifts, as a GetDist chain."""
+    history, samples, labels = view.history, {}, {}
+    sets = count(1)
+    for label, one in history.estimates.items():
+        name = label.replace(" ", "_") if label in _SYMBOLS else f"M_B_{next(sets)}"
+        samples[name], labels[name] = one.draws, _SYMBOLS.get(label, "M_B")
+    z = np.linspace(0, history.z_range[1], 7)[1:]
+    symbol = "H" if history.has_scale else "E"
+    for letter, band in ((symbol, history.hubble(z)), ("q", history.deceleration(z))):
+        for number, draws in enumerate(band.curve(z), start=1):
+            name = f"{letter}_z{number}"
+            samples[name], labels[name] = draws, f"{letter}({z[number - 1]:.6g})"
+    page.chain("history", samples, labels, history.weights)

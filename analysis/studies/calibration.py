@@ -1,0 +1,73 @@
+"""The paper's methods against `reconstruct`, on the same mock chronometers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from analysis.common.arrays import Array
+from analysis.cosmology.direct import Direct
+from analysis.cosmology.models import Cosmology
+from analysis.cosmology.reconstruct import reconstruct
+from analysis.cosmology.scales import find_scales
+from analysis.datasets.dataset import Dataset
+from analysis.gp.band import Band
+from analysis.gp.fit import Fit, fit
+from analysis.gp.priors import PAPER_KERNELS
+from analysis.selection.evidence import evidence
+from analysis.studies.coverage import COSMOLOGIES, Coverage, coverage
+from analysis.studies.mocks import Universe
+from analysis.studies.settings import Settings
+from analysis.studies.store import stored
+
+OURS, BEST, MARGINALISED = "reconstruct", "best kernel", "m52, marginalised"
+KERNELS = ("rbf", "m52")
+
+
+def best_kernel(data: Dataset) -> Fit:
+    """Of the paper's four kernels, the fit of highest ln L: what its ABC-SMC converges on."""
+    return max((fit(data, name) for name in PAPER_KERNELS), key=lambda one: one.log_likelihood)
+
+
+def _method(name: str) -> Callable[..., Any]:
+    named: dict[str, Callable[..., Any]] = {
+        OURS: reconstruct,
+        BEST: best_kernel,
+        MARGINALISED: partial(evidence, kernels=["m52"]),
+    }
+    return named.get(name, partial(fit, kernel=name))
+
+
+@stored
+def _coverage(data: Dataset, method: str, cosmologies: tuple, mocks: int, seed: int) -> Coverage:
+    return coverage(data, method=_method(method), cosmologies=cosmologies, mocks=mocks, seed=seed)
+
+
+def compare_methods(data: Dataset, settings: Settings) -> dict[str, Coverage]:
+    """The coverage of each optimised kernel, of two refinements of them, and of `reconstruct`."""
+    methods = (*(settings.kernels or KERNELS), BEST, MARGINALISED, OURS)
+    design = settings.cosmologies or COSMOLOGIES[:1], settings.mocks, settings.seed
+    return {name: _coverage(data, name, *design) for name in methods}
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """One mock, with the true H and q at `z` and two methods' bands for them."""
+
+    mock: Dataset
+    universe: Universe
+    z: Array
+    bands: dict[str, tuple[Band, Band]]
+
+
+def one_mock(data: Dataset, settings: Settings) -> Example:
+    """A mock of the first cosmology, fitted with the first kernel and by `reconstruct`."""
+    cosmology = Cosmology(*(settings.cosmologies or COSMOLOGIES)[0])
+    universe = Universe.like(cosmology, find_scales([data], None, None, None))
+    (mock,), _ = universe.observe([data], settings.seed)
+    kernel, z = (settings.kernels or KERNELS)[0], np.linspace(0, data.z.max(), 81)
+    results: dict[str, Any] = {kernel: Direct(fit(mock, kernel)), OURS: reconstruct(mock)}
+    bands = {name: (one.hubble(z), one.deceleration(z)) for name, one in results.items()}
+    return Example(mock, universe, z, bands)

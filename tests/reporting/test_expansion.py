@@ -1,0 +1,66 @@
+"""The report of the joint reconstruction reads true on any mix of probes."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from analysis.cosmology.reconstruct import reconstruct
+from analysis.reporting import expansion as report
+from analysis.reporting import expansion_figures as figures
+from analysis.reporting.page import Page
+from analysis.studies.expansion import Expansion
+
+
+def view_of(*datasets, **priors):
+    return Expansion(reconstruct(*datasets, **priors), datasets)
+
+
+@pytest.fixture(scope="module")
+def joint(catalogue_set):
+    return view_of(*map(catalogue_set, ("cc33", "union3", "desi-dr2")))
+
+
+def test_the_summary_and_table_hold_the_posterior(joint):
+    history, table = joint.history, report.estimates_table(joint).frame
+    assert f"H0 = {history.h0.mean:.1f} ± {history.h0.std:.1f} km/s/Mpc" in report.summary(joint)
+    assert table["median"][2] == history.transition_redshift.median
+    assert "Planck" in table.published[0]
+    gap = (73.04 - history.h0.mean) / np.hypot(1.04, history.h0.std)
+    assert f"{gap:.1f}σ from SH0ES" in report.tension(joint)
+
+
+def test_the_points_scatter_about_the_curves(joint):
+    z, hubble, errors = joint.hubble_points()["desi-dr2"]
+    assert np.all(abs(hubble - joint.history.hubble(z).mean) < 2.5 * errors)
+    band, points = joint.distance_residuals()
+    for z, values, errors in points.values():
+        assert np.mean(((values - np.interp(z, band.z, band.mean)) / errors) ** 2) < 2.5
+
+
+def test_the_chain_is_read_by_getdist(joint, tmp_path, monkeypatch):
+    from getdist import loadMCSamples
+
+    monkeypatch.setenv("HUBBLE_GP_RESULTS", str(tmp_path))
+    report.export_chain(Page.open("ten", {}), joint)
+    samples = loadMCSamples(str(tmp_path / "ten/history"), no_cache=True)
+    assert samples.mean("r_d") == pytest.approx(joint.history.sound_horizon.mean)
+
+
+def test_no_scale_means_no_h0(catalogue_set):
+    view = view_of(catalogue_set("union3").cut(z_max=0.3))
+    text = report.summary(view)
+    assert "H0: not determined" in text
+    assert "transition redshift: not determined" in text
+    assert "H_0" not in report.headline(view)
+    assert figures.hubble_figure(view).figure.axes[0].get_ylabel() == "$H/H_0$"
+
+
+def test_other_units_are_not_compared_with_planck(cc):
+    view = view_of(
+        replace(cc, values=cc.values / 70, covariance=cc.covariance / 4900, name="$a_*$")
+    )
+    assert not view.published("H0")
+    assert "cannot be compared" in report.tension(view)
+    assert "$a_*$" not in report.headline(view) + report.what_to_cite(view)
+    figures.hubble_figure(view).figure.draw_without_rendering()  # the name is not read as maths
