@@ -46,6 +46,7 @@ sphinx:
     nb_render_markdown_format: myst
     nb_code_prompt_show: Show code
     nb_code_prompt_hide: Hide code
+    copybutton_prompt_text: "$ "
     mathjax_path: mathjax.js
     mathjax3_config:
       options: { enableMenu: false } # its entries would load further scripts

@@ -5,14 +5,16 @@ import json
 import numpy as np
 
 from analysis.common.arrays import Array
+from analysis.common.errors import DataError
 from analysis.common.threads import one_thread
 from analysis.datasets import Dataset
 from analysis.gp.fit import Fit
 from analysis.gp.kernels import FAMILIES
 from analysis.reporting.style import KERNEL_STYLES
-from analysis.reporting.text import unit_label
+from analysis.reporting.text import measured, unit_label
 
 _STEPS = 1000  # curves are kept in this many parts of the axis, which is finer than a pixel
+_MANY_ROWS = 300  # beyond this the grid is coarse, and spares the short lengths, which cost most
 
 
 def _ladder(scale: float, low: float, high: float, count: int) -> list[float]:
@@ -23,24 +25,29 @@ def _ladder(scale: float, low: float, high: float, count: int) -> list[float]:
 def explorer_grid(data: Dataset) -> dict:
     """The band, H0 and ln L for each kernel of two hyperparameters, on the sliders' grid.
 
-    `fits[kernel][length][amplitude]` holds them, by index into `lengths` and `amplitudes`.
+    `fits[kernel][length][amplitude]` holds them, by index into `lengths` and `amplitudes`. It is
+    None where the package refuses the hyperparameters, as it may for very precise data.
     """
     top = 1.15 * float(np.max(data.values + data.errors))
     z = np.linspace(0, 1.25 * data.z.max(), 41)
-    lengths = _ladder(data.z.max(), 1 / 8, 16, 22)
-    amplitudes = _ladder(float(np.sqrt(np.mean(data.values**2))), 1 / 8, 8, 13)
+    many = len(data) > _MANY_ROWS
+    lengths = _ladder(data.z.max(), 1 / 2 if many else 1 / 8, 16, 6 if many else 22)
+    amplitudes = _ladder(float(np.sqrt(np.mean(data.values**2))), 1 / 8, 8, 4 if many else 13)
 
     def steps(values: Array) -> list[int]:
         return np.rint(values * _STEPS / top).astype(int).tolist()
 
-    def point(kernel: str, length: float, amplitude: float) -> dict:
-        fit = Fit.at(data, kernel, amplitude=amplitude, length=length)
-        band = fit.predict(z)
+    def point(kernel: str, length: float, amplitude: float) -> dict | None:
+        try:
+            fit = Fit.at(data, kernel, amplitude=amplitude, length=length)
+            log_likelihood, band = fit.log_likelihood, fit.predict(z)
+        except DataError:
+            return None
         return {
             "mean": steps(band.mean),
             "std": steps(band.std),
-            "H0": [float(f"{value[0]:.4g}") for value in (band.mean, band.std)],
-            "lnL": round(float(fit.log_likelihood), 2),
+            "H0": measured(band.mean[0], band.std[0]),
+            "lnL": round(float(log_likelihood), 2),
         }
 
     with one_thread():

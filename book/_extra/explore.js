@@ -6,6 +6,7 @@
   const part = (name) => document.getElementById(`explorer-${name}`);
   const sliders = { length: part("length"), amplitude: part("amplitude") };
   const margin = { left: 52, right: 10, top: 8, bottom: 42 };
+  const NOWHERE = { i: 0, j: 0, fit: { lnL: -Infinity } };
   const shades = [0.5, 2, 4.5, 12.5];
 
   function add(parent, tag, attributes, text = "") {
@@ -48,7 +49,8 @@
   }
 
   function cells(label, values) {
-    const ticks = values.map((value, i) => [i + 0.5, value]).filter((_, i) => i % 3 === 0);
+    const every = values.length > 8 ? 3 : 1;
+    const ticks = values.map((value, i) => [i + 0.5, value]).filter((_, i) => i % every === 0);
     return { label, end: values.length, ticks };
   }
 
@@ -60,13 +62,14 @@
     const { area, x, y } = axes(part("band"), height, ...scales);
     const edge = (sigmas) =>
       grid.z.map((z, i) => `${x(z)},${y(grid.step * (fit.mean[i] + sigmas * fit.std[i]))}`);
-    for (const sigmas of [2, 1]) {
-      const points = [...edge(sigmas), ...edge(-sigmas).reverse()].join(" ");
-      add(area, "polygon", { class: "band", points });
-    }
     for (const [z, value, error] of grid.data) {
       add(area, "path", { class: "datum", d: `M${x(z)} ${y(value - error)}V${y(value + error)}` });
       add(area, "circle", { class: "datum", cx: x(z), cy: y(value), r: 2 });
+    }
+    if (!fit) return;
+    for (const sigmas of [2, 1]) {
+      const points = [...edge(sigmas), ...edge(-sigmas).reverse()].join(" ");
+      add(area, "polygon", { class: "band", points });
     }
     add(area, "polyline", { class: "mean", points: edge(0).join(" ") });
   }
@@ -87,9 +90,10 @@
 
   const kernel = () => part("kernels").querySelector(":checked").value;
   const kernelPoints = () =>
-    grid.fits[kernel()].flatMap((row, i) => row.map((fit, j) => ({ i, j, fit })));
+    grid.fits[kernel()].flatMap((row, i) => row.flatMap((fit, j) => (fit ? { i, j, fit } : [])));
 
-  const highest = (points) => points.reduce((a, b) => (b.fit.lnL > a.fit.lnL ? b : a));
+  const highest = (points) =>
+    points.reduce((a, b) => (b.fit.lnL > a.fit.lnL ? b : a), NOWHERE);
 
   function moveTo({ i, j }) {
     sliders.length.value = i;
@@ -98,20 +102,17 @@
   }
 
   function update() {
-    const points = kernelPoints();
     const [i, j] = [sliders.length.valueAsNumber, sliders.amplitude.valueAsNumber];
-    const chosen = points.find((point) => point.i === i && point.j === j);
-    const [H0, error] = chosen.fit.H0;
-    const digits = Math.max(1, 1 - Math.floor(Math.log10(error)));
-    part("h0").value = `${H0.toFixed(digits)} ± ${error.toFixed(digits)} ${grid.unit}`;
-    part("lnl").value = chosen.fit.lnL.toFixed(2).replace("-", "−");
+    const fit = grid.fits[kernel()][i][j];
+    part("h0").value = fit ? `${fit.H0} ${grid.unit}` : "–";
+    part("lnl").value = fit ? fit.lnL.toFixed(2).replace("-", "−") : "beyond double precision";
     for (const [name, value] of [["length", grid.lengths[i]], ["amplitude", grid.amplitudes[j]]]) {
       part(`${name}-value`).value = value;
       sliders[name].setAttribute("aria-valuetext", value);
     }
     figure.style.setProperty("--curve", grid.colours[kernel()]);
-    drawBand(chosen.fit);
-    drawMap(points, chosen);
+    drawBand(fit);
+    drawMap(kernelPoints(), { i, j });
   }
 
   for (const value of Object.keys(grid.fits)) {

@@ -39,7 +39,8 @@ def test_it_responds_and_agrees_with_the_package(page, kernel, length, amplitude
     assert number(page, "lnl") == pytest.approx(expected, abs=0.005)
     h0, _, error, *_ = shown(page, "h0").split()
     today = fit.predict(0.0)
-    assert [float(h0), float(error)] == pytest.approx([today.mean[0], today.std[0]], abs=0.06)
+    rounding = 0.5 * 10.0 ** -len(error.partition(".")[2])
+    assert [float(h0), float(error)] == pytest.approx([today.mean[0], today.std[0]], abs=rounding)
 
     # The drawn data points calibrate the axes, and the curve is read off against them.
     dots = page.locator("#explorer circle").evaluate_all(
