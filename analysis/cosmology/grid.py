@@ -57,3 +57,10 @@ class Shape:
     def reach(self) -> Array:
         """D_M H₀ / (c x), where D_M = c ∫ dz / H. Dividing by x makes it 1 at z = 0."""
         return self.slowness @ _AVERAGING.T
+
+    def is_resolved(self) -> bool:
+        """Whether one history is tame enough for the nodes, so that its distance keeps growing."""
+        if np.abs(self.deceleration).max() > 25:
+            return False
+        distance = self.reach * NODES
+        return bool(np.all(distance[1:] > 0.99 * distance[:-1]))

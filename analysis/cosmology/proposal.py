@@ -9,12 +9,11 @@ from scipy.optimize import least_squares
 from scipy.special import softmax
 
 from analysis.common.arrays import Array
-from analysis.cosmology.grid import NODES
+from analysis.cosmology.grid import NODES, Shape
 from analysis.cosmology.likelihood import Likelihood
 from analysis.cosmology.prior import mixture
 
 _POWER = 0.93  # of the linearised likelihood, so that the proposal is a little the wider
-_WILDEST = 20.0  # |q| beyond which the nodes no longer resolve a history
 _TRIALS, _MARGIN = 512, 4.0  # draws that gauge the non-linearity, and a factor on its variance
 
 
@@ -54,7 +53,7 @@ def best_fit(likelihood: Likelihood, start: Array, centre: Array) -> Array:
 
     def residuals(u: Array) -> Array:
         point = start + root @ u
-        if np.abs(point[: len(NODES)]).max() > _WILDEST:
+        if not Shape(point[: len(NODES)]).is_resolved():
             return np.full(rows + len(u), np.inf)  # the optimiser then takes a shorter step
         return np.append(likelihood.residuals(point), u + shift)
 

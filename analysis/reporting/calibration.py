@@ -136,8 +136,8 @@ def methods_table(reports: Reports) -> Table:
     rows = [
         {
             "method": name,
-            "cover68": 100 * report.share(1).min(),
-            "cover95": 100 * report.share(2).min(),
+            "cover68": report.share(1).min(),
+            "cover95": report.share(2).min(),
             "sigma_h0": report.stds[:, :, 0, 0].mean(),
             "sigma_q0": report.stds[:, :, 1, 0].mean(),
         }
@@ -145,8 +145,8 @@ def methods_table(reports: Reports) -> Table:
     ]
     columns = [
         Column("method", "Method"),
-        Column("cover68", "68% band", "%", ".0f"),
-        Column("cover95", "95% band", "%", ".0f"),
+        Column("cover68", "68% band", "", ".0%"),
+        Column("cover95", "95% band", "", ".0%"),
         Column("sigma_h0", "σ(H₀)", reports[OURS].unit or "", "#.2g"),
         Column("sigma_q0", "σ(q₀)", "", ".2f"),
     ]
@@ -163,13 +163,13 @@ def pooled_table(report: Coverage) -> Table:
     for index, quantity in enumerate(("H" if report.unit is not None else "E", "q")):
         for sigmas in (1, 2):
             level = f"{100 * nominal(sigmas):.0f}"
-            frame[quantity + level] = 100 * report.share(sigmas)[:, index].mean(axis=0)
-            columns.append(Column(quantity + level, f"{quantity}, {level}% band", "%", ".0f"))
+            frame[quantity + level] = report.share(sigmas)[:, index].mean(axis=0)
+            columns.append(Column(quantity + level, f"{quantity} {level}%", "", ".0%"))
     pooled = 100 / np.sqrt(len(report.cosmologies))
     caption = (
-        f"The share of bands that hold the truth, over {design(report)}. Chance alone moves the "
-        f"68% columns by ±{pooled * report.error(1):.0f} points, and the 95% columns by "
-        f"±{pooled * report.error(2):.0f}."
+        f"The share of 68% and 95% bands that hold the truth, over {design(report)}. "
+        f"Chance alone moves the 68% columns by ±{pooled * report.error(1):.0f} points, and the "
+        f"95% columns by ±{pooled * report.error(2):.0f}."
     )
     return Table("coverage", "Coverage on mocks of these data", caption, frame, columns)
 

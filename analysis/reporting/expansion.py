@@ -16,6 +16,13 @@ from analysis.reporting.text import listing, measured, plain, unit_label
 from analysis.studies.expansion import Expansion, anchors
 
 _KINDS = {"hubble": "H(z)", "supernova": "supernovae", "bao": "BAO"}
+_NAMES = {
+    "H0": "H₀",
+    "q0": "q₀",
+    "z_t": "transition z",
+    "r_d": "sound horizon",
+    "H0 r_d": "H₀ × sound horizon",
+}
 _SYMBOLS = {"H0": "H_0", "q0": "q_0", "z_t": "z_t", "r_d": "r_d", "H0 r_d": "H_0 r_d"}
 
 
@@ -77,7 +84,7 @@ def estimates_table(view: Expansion) -> Table:
         unit = f" [{unit_label(one.unit)}]" if one.unit else ""
         rows.append(
             {
-                "quantity": (label if label not in _SYMBOLS else label.replace("0", "₀")) + unit,
+                "quantity": _NAMES.get(label, label) + unit,
                 "value": repr(Estimate(one.draws, one.weights)).replace("-", "−"),
                 "range95": f"{low:.{places}f} to {high:.{places}f}".replace("-", "−"),
                 "published": "; ".join(published) or "–",

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from analysis.common.arrays import Array
-from analysis.cosmology.direct import Direct
+from analysis.cosmology.direct import direct_bands
 from analysis.cosmology.models import Cosmology
 from analysis.cosmology.reconstruct import reconstruct
 from analysis.cosmology.scales import find_scales
@@ -68,6 +68,9 @@ def one_mock(data: Dataset, settings: Settings) -> Example:
     universe = Universe.like(cosmology, find_scales([data], None, None, None))
     (mock,), _ = universe.observe([data], settings.seed)
     kernel, z = (settings.kernels or KERNELS)[0], np.linspace(0, data.z.max(), 81)
-    results: dict[str, Any] = {kernel: Direct(fit(mock, kernel)), OURS: reconstruct(mock)}
-    bands = {name: (one.hubble(z), one.deceleration(z)) for name, one in results.items()}
+    history = reconstruct(mock)
+    bands = {
+        kernel: direct_bands(fit(mock, kernel), z),
+        OURS: (history.hubble(z), history.deceleration(z)),
+    }
     return Example(mock, universe, z, bands)

@@ -13,7 +13,7 @@ from scipy.special import bdtr, erf
 
 from analysis.common.arrays import Array
 from analysis.common.errors import DataError
-from analysis.cosmology.direct import Direct
+from analysis.cosmology.direct import direct_bands
 from analysis.cosmology.inputs import check_datasets
 from analysis.cosmology.models import Cosmology
 from analysis.cosmology.reconstruct import reconstruct
@@ -170,14 +170,15 @@ def _score(
     def bands(universe: Universe, seed: int) -> Array:
         mocks, priors = universe.observe(datasets, seed)
         result = method(*mocks, **priors)
-        if not hasattr(result, "hubble"):
-            if any(data.kind != "hubble" for data in datasets):
-                raise DataError(
-                    "For supernovae or BAO, the method's result needs `hubble(z)` and "
-                    "`deceleration(z)`: `predict(z)` is H(z) only for H(z) data."
-                )
-            result = Direct(result)
-        both = result.hubble(z), result.deceleration(z)
+        if hasattr(result, "hubble"):
+            both = result.hubble(z), result.deceleration(z)
+        elif all(data.kind == "hubble" for data in datasets):
+            both = direct_bands(result, z)
+        else:
+            raise DataError(
+                "For supernovae or BAO, the method's result needs `hubble(z)` and "
+                "`deceleration(z)`: `predict(z)` is H(z) only for H(z) data."
+            )
         return np.array([[b.mean, b.std, *b.interval(1), *b.interval(2)] for b in both])
 
     return [list(map(bands, universes, row)) for row in seeds]

@@ -201,6 +201,14 @@ def test_what_cannot_be_right_is_refused(cc, union3, bao, catalogue_set):
             reconstruct(*datasets, **priors)
 
 
+@pytest.mark.parametrize("factor", [0.1, 3, 100])
+def test_a_mistyped_magnitude_is_refused_without_numerical_trouble(factor, union3):
+    for row in range(0, len(union3), 4):
+        values = np.where(np.arange(len(union3)) == row, factor, 1) * union3.values
+        with pytest.raises(DataError, match="No smooth history"):
+            reconstruct(union3.with_values(values))
+
+
 @pytest.mark.parametrize("z", [-0.1, 21, np.nan])
 def test_redshifts_outside_the_model_are_refused(z, joint):
     with pytest.raises(DataError):

@@ -8,7 +8,7 @@ import pytest
 from scipy.special import erf
 
 from analysis.common.errors import DataError
-from analysis.cosmology.direct import Direct
+from analysis.cosmology.direct import direct_bands
 from analysis.cosmology.models import Cosmology
 from analysis.cosmology.scales import find_scales
 from analysis.gp.band import Band
@@ -91,7 +91,8 @@ def test_q_of_a_process_agrees_with_its_draws(cc):
     pairs = process.predict(np.r_[z - 0.01, z + 0.01])
     draws = np.random.default_rng(1).multivariate_normal(pairs.mean, pairs.covariance, 20_000)
     q = (1 + z) * np.log(draws[:, 2:] / draws[:, :2]) / 0.02 - 1
-    band = Direct(process).deceleration(z)
+    hubble, band = direct_bands(process, z)
+    assert hubble.std == pytest.approx(process.predict(z).std, rel=1e-4)
     slope = process.predict(z, 1).mean / process.predict(z).mean
     assert band.mean == pytest.approx((1 + z) * slope - 1, abs=1e-5)
     assert band.std == pytest.approx(q.std(axis=0), rel=0.03)
