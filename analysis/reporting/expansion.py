@@ -78,6 +78,8 @@ def estimates_table(view: Expansion) -> Table:
     for label, one in view.history.estimates.items():
         places = len(one.rounded()[0].partition(".")[2])
         low, high = one.interval(2)
+        unbounded = label == "z_t" and high >= view.history.z_range[1]
+        top = "past the data" if unbounded else f"{high:.{places}f}"
         published = [
             f"{measured(*value)} ({name})" for name, value in view.published(label).items()
         ]
@@ -86,7 +88,7 @@ def estimates_table(view: Expansion) -> Table:
             {
                 "quantity": _NAMES.get(label, label) + unit,
                 "value": repr(Estimate(one.draws, one.weights)).replace("-", "−"),
-                "range95": f"{low:.{places}f} to {high:.{places}f}".replace("-", "−"),
+                "range95": f"{low:.{places}f} to {top}".replace("-", "−"),
                 "published": "; ".join(published) or "–",
                 **{"mean": one.mean, "std": one.std, "median": one.median},
                 **dict(zip(("low68", "high68"), one.interval(1), strict=True)),
@@ -134,13 +136,13 @@ def _chance(value: Any) -> str:
 def acceleration(view: Expansion) -> str:
     """What q says."""
     history = view.history
-    band = history.deceleration(np.linspace(0, history.z_range[1], 41))
-    now, ever = history.q0.draws < 0, band.curve(band.z).min(axis=0) < 0
+    since = history.expansion(float(f"{min(0.5, history.z_range[1]):.2g}"))
+    now, faster = history.q0.draws < 0, since.curve(since.z)[0] < 1 + since.z
     today = (
         f"Today {_quoted(history, 'q0')}, against ${view.cosmology.deceleration(0):.2f}$ for the "
         f"ΛCDM fit. The probability that the expansion now accelerates "
-        f"is {_chance(history.weights @ now)}, and that it has done so at some time since "
-        f"$z = {band.z[-1]:.2g}$, {_chance(history.weights @ ever)}."
+        f"is {_chance(history.weights @ now)}, and that it has gained speed since "
+        f"$z = {since.z[0]:g}$, {_chance(history.weights @ faster)}; the prior gives each 50%."
     )
     if reason := view.why_not("transition_redshift"):
         return f"{today} {plain(reason)}"

@@ -64,10 +64,10 @@ def hubble_figure(view: Expansion) -> Plot:
     bottom.set(xlabel="redshift $z$", ylabel="ratio to ΛCDM")
     legend_above(figure, top, columns=2 if len(points) > 1 else 3)
     caption = f"{_BANDS} {_lcdm(view)}"
+    if history.scales.priors():
+        caption += " The priors enter its H₀, but not its Ωm."
     if any(np.any(data.quantity == "DH") for data in view.datasets):
         caption += " Radial BAO are drawn at the fitted sound horizon."
-    if history.scales.priors():
-        caption += " The priors do not enter the ΛCDM fit."
     frame = band.to_frame().assign(lcdm=lcdm)
     alt = "The expansion rate against redshift, and below it its ratio to flat ΛCDM."
     units = _units(frame, band.unit)
@@ -79,7 +79,7 @@ def distance_figure(view: Expansion) -> Plot:
     figure, (axes,) = panels(2.9)
     band, points = view.distance_residuals()
     _draw(axes, view, band, 0.0)
-    reach = 2 * np.abs(axes.get_ylim()).max()
+    reach = 3 * np.abs(axes.get_ylim()).max()
     _scatter(axes, points)
     axes.set_ylim(*np.clip(axes.get_ylim(), -reach, reach))
     axes.set(xlabel="redshift $z$", ylabel=r"$\mu - \mu_{\Lambda\mathrm{CDM}}$ [mag]")
@@ -158,6 +158,7 @@ def scales_figure(view: Expansion) -> Plot:
             axes.axvspan(mean - sigma, mean + sigma, color=colour, alpha=0.25, lw=0)
             axes.axvline(mean, color=colour, linestyle=dash, lw=1.2, label=name)
         axes.set(xlabel=labels.get(label, "$M_B$ [mag]"), ylabel="density", yticks=[], ylim=0)
+        axes.locator_params(axis="x", nbins=6)
         frames.append(pd.DataFrame({"quantity": label, "value": x, "density": density}))
     legend_above(figure, every[0])
     caption = "Posteriors, with their 68% and 95% intervals shaded, beside published 1σ ranges."

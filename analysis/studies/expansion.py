@@ -7,16 +7,18 @@ from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
+from scipy.optimize import least_squares
 
 from analysis.common.arrays import Array
 from analysis.common.errors import DataError
 from analysis.common.paths import DATA
-from analysis.cosmology.grid import LIGHT_SPEED, Z_LIMIT
+from analysis.cosmology.grid import LIGHT_SPEED, NODES, Z_LIMIT
 from analysis.cosmology.history import History
 from analysis.cosmology.lcdm import LcdmFit, fit_lcdm
+from analysis.cosmology.likelihood import Likelihood
 from analysis.cosmology.models import Cosmology
 from analysis.cosmology.observables import MAGNITUDES_PER_E_FOLD, whiten
-from analysis.cosmology.scales import HUBBLE_UNIT, LOG_RULER, Gaussian
+from analysis.cosmology.scales import HUBBLE_UNIT, LOG_RULER, Gaussian, hubble_constant
 from analysis.cosmology.summaries import SampledBand
 from analysis.datasets.dataset import Dataset
 from analysis.studies.coverage import COSMOLOGIES, Coverage, coverage
@@ -77,9 +79,20 @@ class Expansion:
         return Cosmology(self.lcdm.omega_m)
 
     def lcdm_hubble(self, z: Array) -> Array:
-        """ΛCDM's H. Where only a prior sets the scale, it is given the reconstruction's H₀."""
-        from_prior = self.history.has_scale and self.lcdm.h0 is None
-        return self.lcdm.hubble(z) * (self.history.h0.mean if from_prior else 1)
+        """ΛCDM's H, or H/H₀."""
+        return self._lcdm_h0 * self.cosmology.expansion(z)
+
+    @cached_property
+    def _lcdm_h0(self) -> float:
+        """The best H₀ at ΛCDM's Ωm, under the same priors as the reconstruction."""
+        scales = self.history.scales
+        if not scales.priors():
+            return self.lcdm.h0 or 1.0
+        likelihood = Likelihood(self.datasets, scales)
+        shape = self.cosmology.deceleration(np.expm1(NODES))
+        start = scales.start[len(NODES) :]
+        found = least_squares(lambda rest: likelihood.residuals(np.append(shape, rest)), start)
+        return float(hubble_constant(np.append(shape, found.x)))
 
     def published(self, label: str) -> dict[str, Gaussian]:
         """The published values that one of the history's `estimates` can be compared with."""

@@ -64,3 +64,9 @@ def test_other_units_are_not_compared_with_planck(cc):
     assert "cannot be compared" in report.tension(view)
     assert "$a_*$" not in report.headline(view) + report.what_to_cite(view)
     figures.hubble_figure(view).figure.draw_without_rendering()  # the name is not read as maths
+
+
+def test_lcdm_is_drawn_under_the_same_priors(cc, catalogue_set):
+    assert view_of(cc, h0_prior=(73, 0.01)).lcdm_hubble(0) == pytest.approx(73, abs=0.01)
+    view = view_of(catalogue_set("desi-dr2"), rd_prior=(147, 0.3))
+    assert view.lcdm_hubble(0) * 1.47 == pytest.approx(101.54, abs=0.02)  # DESI's h r_d
