@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Band:
-    """The posterior of a function at the redshifts `z`; `extrapolated` marks those past the data."""
+    """A function's posterior at the redshifts `z`; `extrapolated` marks those past the data."""
 
     z: Array
     mean: Array

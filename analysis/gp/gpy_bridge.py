@@ -12,6 +12,8 @@ from analysis.common.arrays import Array
 from analysis.gp.kernels import Kernel, Term
 from analysis.gp.observations import Observations
 
+_quietly = np.errstate(over="ignore")  # paramz overflows, harmlessly, on variances above 700
+
 
 class Borrowed(Stationary):
     """A kernel that GPy lacks. GPy owns the variance and the length; we supply the shape."""
@@ -30,6 +32,7 @@ class Borrowed(Stationary):
 class Model(GPy.core.GP):
     """A GP whose kernel is signal + data covariance, and which predicts the signal alone."""
 
+    @_quietly
     def _signal(self, kern: Any) -> Any:
         return GPy.kern.Add(self.kern.parts[:-1]) if kern is None else kern
 
@@ -58,7 +61,7 @@ def _gpy_kernel(term: Term) -> Any:
     return Borrowed(term)
 
 
-@np.errstate(over="ignore")  # paramz overflows, harmlessly, on variances above 700
+@_quietly
 def to_gpy(observations: Observations, kernel: Kernel) -> Model:
     """A GPy model with the full data covariance, no noise term and no jitter."""
     signal = [_gpy_kernel(term) for term in kernel.terms]

@@ -56,14 +56,14 @@ def write_latex(table: Table, folder: Path) -> Path:
     return path
 
 
-def write_figure(plot: Plot, folder: Path) -> tuple[Path, Path]:
-    """The figure as SVG and as PDF, laid out once."""
+def write_figure(plot: Plot, folder: Path) -> Path:
+    """The figure as SVG and as PDF, laid out once. Returns the PDF's path."""
     svg, pdf = folder / f"{plot.name}.svg", folder / f"{plot.name}.pdf"
     plot.figure.get_layout_engine().execute(plot.figure)  # type: ignore[union-attr]
     plot.figure.set_layout_engine(None)
     plot.figure.savefig(svg, metadata={"Date": None})
     plot.figure.savefig(pdf, metadata={"CreationDate": None})
-    return svg, pdf
+    return pdf
 
 
 def write_chain(

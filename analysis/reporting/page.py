@@ -26,7 +26,7 @@ from analysis.studies.store import LIBRARIES, code_version
 _KINDS = {"cc": "hubble", "sn": "supernova", "bao": "bao"}
 
 
-def _html(text: str) -> str:
+def as_html(text: str) -> str:
     """Text for HTML. The class keeps MathJax from reading a user's dollar signs."""
     return f'<span class="tex2jax_ignore mathjax_ignore">{escape(text)}</span>'
 
@@ -80,24 +80,31 @@ class Page:
         """Show a result's cautions."""
         self.say(*(f"> **Note.** {plain(note)}" for note in notes))
 
-    def show(self, item: Table) -> None:
-        """Show a figure or a table, with its caption and links to its files."""
+    def html(self, markup: str) -> None:
+        """Show HTML. Pass whatever a user wrote through `as_html` first."""
+        display({"text/html": markup}, raw=True)
+
+    def export(self, item: Table) -> str:
+        """Write the files of a figure or a table, and return HTML links to them."""
         files = {"numbers": exports.write_ecsv(item, self.folder)}
         if isinstance(item, Plot):
-            svg, files["PDF"] = exports.write_figure(item, self.folder)
-            source = f"data:image/svg+xml;base64,{b64encode(svg.read_bytes()).decode()}"
-            kind, body = "figure", f'<img src="{source}" alt="{escape(item.alt)}">'
+            files["PDF"] = exports.write_figure(item, self.folder)
         else:
             files["LaTeX"] = exports.write_latex(item, self.folder)
+        return " · ".join(f'<a href="{self.link(path)}">{text}</a>' for text, path in files.items())
+
+    def show(self, item: Table) -> None:
+        """Show a figure or a table, with its caption and links to its files."""
+        caption = f"<strong>{as_html(item.title)}.</strong> {as_html(item.caption)} "
+        caption += self.export(item)
+        if isinstance(item, Plot):
+            svg = b64encode((self.folder / f"{item.name}.svg").read_bytes()).decode()
+            kind = "figure"
+            body = f'<img src="data:image/svg+xml;base64,{svg}" alt="{escape(item.alt)}">'
+        else:
             kind, body = "table", f'<div class="hg-scroll">{_table_html(item)}</div>'
-        links = " · ".join(
-            f'<a href="{self.link(path)}">{text}</a>' for text, path in files.items()
-        )
-        caption = f"<strong>{escape(item.title)}.</strong> {_html(item.caption)} {links}"
-        html = (
-            f'<figure class="hg-{kind}" id="{item.name}">{body}<figcaption>{caption}</figcaption>'
-        )
-        display({"text/html": f"{html}</figure>"}, raw=True)
+        body += f"<figcaption>{caption}</figcaption>"
+        self.html(f'<figure class="hg-{kind}" id="{item.name}">{body}</figure>')
 
     def link(self, path: Path) -> str:
         """The address of one of this page's files."""
@@ -141,7 +148,7 @@ class Page:
             for names in sorted(self.folder.glob("*.paramnames"))
         ]
         text += f" GetDist chains: {', '.join(chains)}." if chains else ""
-        display({"text/html": f'<p class="hg-record">{text}</p>'}, raw=True)
+        self.html(f'<p class="hg-record">{text}</p>')
 
 
 def _table_html(table: Table) -> str:

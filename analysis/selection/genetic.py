@@ -14,22 +14,11 @@ from analysis.common.progress import progress_bar
 from analysis.common.threads import one_thread
 from analysis.datasets.dataset import Dataset
 from analysis.gp.likelihood import UNTRUSTWORTHY, likelihood_of
-from analysis.selection.hybrid import GENES, PARTS, GeneSpace, Hybrid, hybrid_kernel, penalty
+from analysis.selection.hybrid import GENES, PARTS, Evolution, GeneSpace, hybrid_kernel, penalty
 
 Start = Literal["diverse", "pure"]
 
 _KEPT = 0.3  # the share of a population that is chosen as parents, and the share that survives
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Evolution(Hybrid):
-    """A run's winner. `history` is the best fitness of each generation, from the first.
-
-    `failures` counts the individuals that died because their ln L could not be trusted.
-    """
-
-    history: Array
-    failures: int
 
 
 class _BatchedGA(pygad.GA):

@@ -126,3 +126,15 @@ class Hybrid(Process):
         title = f"{self.structure} on {self.data.name}: F = {self.fitness:.3f}, "
         title += f"ln L = {self.log_likelihood:.3f}, k_eff = {self.k_eff}"
         return "\n".join([title, genes, f"Gene ranges: {self.space}", *self.notes])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evolution(Hybrid):
+    """The winner of a run of the genetic algorithm.
+
+    `history` is the best fitness of each generation, from the first.
+    `failures` counts the individuals that died because their ln L could not be trusted.
+    """
+
+    history: Array
+    failures: int

@@ -36,7 +36,18 @@ class Posterior:
     def marginal(self, axis: int) -> tuple[Array, Array]:
         """The values of one hyperparameter, and its posterior density there."""
         mass = self.mass.sum(axis=tuple(set(range(self.mass.ndim)) - {axis}))
-        return self.nodes[axis], mass / (np.diff(np.log(self.edges[axis])) * self.nodes[axis])
+        return self.nodes[axis], mass / self._widths(axis)
+
+    def joint(self, shares: tuple[float, ...]) -> tuple[Array, Array, Array, Array]:
+        """Amplitudes, lengths, the density over them, and its levels that enclose `shares`."""
+        mass = self.mass.reshape(*self.mass.shape[:2], -1).sum(axis=2)
+        density = mass / np.outer(self._widths(0), self._widths(1))
+        order = np.argsort(-density, axis=None)
+        levels = np.interp(shares, mass.ravel()[order].cumsum(), density.ravel()[order])
+        return self.nodes[0], self.nodes[1], density, levels
+
+    def _widths(self, axis: int) -> Array:
+        return np.diff(np.log(self.edges[axis])) * self.nodes[axis]
 
     def representatives(self, count: int) -> tuple[Array, Array]:
         """At most `count` nodes with weights, picked at evenly spaced ranks of the total mass."""

@@ -91,7 +91,7 @@ class Settings(BaseModel):
     ga_generations: Repeats = 100
     ga_mutation: Annotated[float, Field(ge=0, le=1)] = 0.5
     ga_runs: Repeats = 20
-    ga_other_runs: Repeats = 4
+    ga_other_runs: Repeats = 3
     cc_genes: Tops = None
     sn_genes: Tops = None
 
@@ -118,16 +118,17 @@ class Settings(BaseModel):
             name = str(first["loc"][0]) if first["loc"] else None
             raise DataError(f"{name} = {values[name]!r}: {reason}." if name else reason) from None
 
-    def prior(self, probe: Probe) -> Prior:
-        """The prior on one data set's hyperparameters."""
-        ranges = (getattr(self, f"{probe}_{name}") for name in ("amplitude", "length"))
-        return Prior(*ranges, scale=self.prior_scale)  # type: ignore[misc]
+    def prior(self, kind: str) -> Prior:
+        """The prior on the hyperparameters, for a kind of data."""
+        if kind == "supernova":
+            return Prior(self.sn_amplitude, self.sn_length, scale=self.prior_scale)
+        return Prior(self.cc_amplitude, self.cc_length, scale=self.prior_scale)
 
     @model_validator(mode="after")
     def _priors_are_valid(self) -> Self:
-        for probe in ("cc", "sn"):
+        for probe, kind in (("cc", "hubble"), ("sn", "supernova")):
             try:
-                self.prior(probe)
+                self.prior(kind)
             except DataError as error:
                 raise ValueError(f"{probe}_amplitude, {probe}_length: {error}") from None
         return self

@@ -1,0 +1,144 @@
+"""Chapter 6: Tables 4 to 7, and Figures 4 and 5."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.reporting import style
+from analysis.reporting.curves import PROBES, reconstruction
+from analysis.reporting.items import Column, Plot, Table
+from analysis.reporting.text import counted, number, plain
+from analysis.studies.claims import published_fitness
+from analysis.studies.ga_trials import PAPER_TRIAL, PURE, GaEnsemble, describe
+
+# Paul Tol's muted colours, since the kernels keep their own.
+TRIAL_STYLES: dict[str, dict[str, Any]] = {
+    "1": {"color": "#999933", "linestyle": ":"},
+    "2": {"color": "#44AA99", "linestyle": "-."},
+    "3": {"color": "#882255", "linestyle": "--"},
+    PAPER_TRIAL: {"color": "#332288", "linestyle": "-"},
+    PURE: {"color": style.GREY, "linestyle": (0, (6, 1.5))},
+}
+SCORES = [
+    Column("structure", "Sub-kernels"),
+    Column("fitness", "F", format=".2f"),
+    Column("log_likelihood", "ln L", format=".2f"),
+    Column("penalty", "Penalty", format=".2f"),
+    Column("chi2", "χ²", format=".2f"),
+]
+
+
+def _numbered(found: GaEnsemble, kind: str, first: int, step: int) -> tuple[str, str]:
+    index = first + step * (found.data.kind == "supernova")
+    return f"{kind.lower()}-{index}", f"{kind} {index}"
+
+
+def trial_table(found: GaEnsemble) -> Table:
+    """Table 4 or 6: the trials' settings and fitness."""
+    frame = found.summary()
+    columns = [
+        Column("trial", "Trial"),
+        Column("mutation", "Mutation", format=".2g"),
+        Column("best", "Best F", format=".2f"),
+        Column("median", "Median", format=".2f"),
+        Column("worst", "Worst", format=".2f"),
+        Column("runs", "Runs", format="d"),
+        Column("population", "Population", format="d"),
+        Column("generations", "Generations", format="d"),
+        Column("seconds", "Time", "s", ".1f"),
+    ]
+    caption = (
+        f"The trials on {found.data.name}, with the processor time of one run. The settings of "
+        f"trials 1 to 3 are this project's. Genes: {found.best.space}."
+    )
+    return Table(*_numbered(found, "Table", 4, 2), caption, frame[frame["trial"] != PURE], columns)
+
+
+def winner_table(found: GaEnsemble) -> Table:
+    """Table 5 or 7: each trial's fittest kernel."""
+    rows = [{"trial": name, **describe(w)} for name, w in found.winners.items() if name != PURE]
+    frame = pd.DataFrame(rows).assign(structure=lambda f: f["structure"].str.upper())
+    caption = (
+        f"The fittest kernel of each trial on {found.data.name}. Its genes are in the numbers."
+    )
+    return Table(
+        *_numbered(found, "Table", 5, 2), caption, frame, [Column("trial", "Trial"), *SCORES]
+    )
+
+
+def trial_findings(found: GaEnsemble) -> str:
+    """Which trial won, the spread between seeds, and whether mutation matters."""
+    runs = found.diverse
+    top, own = runs.loc[runs["fitness"].idxmax()], runs[runs["trial"] == PAPER_TRIAL]
+    others = runs[runs["trial"] != PAPER_TRIAL]
+    published = published_fitness(found.data)
+    beside = (
+        "" if published is None else f" The paper's single run reached {number(published, 'g')}."
+    )
+    return (
+        f"The fittest kernel came from **trial {top['trial']}**: {top['structure'].upper()}, with "
+        f"$\\mathcal F = {top['fitness']:.2f}$. Over {counted(len(own), 'run')}, trial 4 ended "
+        f"between {number(own['fitness'].min(), '.1f')} and "
+        f"{number(own['fitness'].max(), '.1f')}.{beside}\n\nA sub-kernel was switched off in "
+        f"{np.sum(own['k_eff'] < 10)} of those runs, and in {np.sum(others['k_eff'] < 10)} of the "
+        f"{len(others)} that mutate less. Trial 4's mean fitness is "
+        f"{abs(found.mutation_gain):.2f} {'above' if found.mutation_gain > 0 else 'below'} theirs."
+    )
+
+
+def reconstructions(found: GaEnsemble) -> Plot:
+    """Figure 4 or 5: the reconstruction by each trial's fittest kernel."""
+    curves = {f"trial {n}": (found.bands[n], TRIAL_STYLES[n]) for n in found.bands if n != PURE}
+    subject = f"{found.data.name} reconstructed with the fittest kernel of each trial."
+    return reconstruction(*_numbered(found, "Figure", 4, 1), subject, found.data, curves)
+
+
+def _histories(
+    ensembles: tuple[GaEnsemble, ...], names: dict[str, str]
+) -> tuple[Any, pd.DataFrame]:
+    figure, panels = style.panels(*[2.2] * len(ensembles))
+    frames = []
+    for axes, found in zip(panels, ensembles, strict=True):
+        for trial, label in names.items():
+            for run, history in enumerate(found.histories[trial]):
+                axes.step(
+                    np.arange(len(history)), history, where="post", lw=1.1, alpha=0.8,
+                    label=None if run else label, **TRIAL_STYLES[trial],
+                )  # fmt: skip
+                columns = {"generation": np.arange(len(history)), "fitness": history}
+                frames.append(
+                    pd.DataFrame({"kind": found.data.kind, "trial": trial, "run": run, **columns})
+                )
+        axes.set(ylabel="best fitness $F$", title=PROBES[found.data.kind].noun.capitalize())
+    panels[-1].set_xlabel("generation")
+    style.legend_above(figure, panels[0])
+    return figure, pd.concat(frames, ignore_index=True)
+
+
+def progress(*ensembles: GaEnsemble) -> Plot:
+    """The best fitness against generation, for every run of the four trials."""
+    figure, frame = _histories(ensembles, {n: f"trial {n}" for n in TRIAL_STYLES if n != PURE})
+    caption = "Each line is one run. A tall step is a sub-kernel being switched off."
+    alt = "Lines of the best fitness against generation, one for each run."
+    return Plot("fitness", "Fitness against generation", caption, frame, [], figure, alt)
+
+
+def starts(*ensembles: GaEnsemble) -> Plot:
+    """Trial 4 from a diverse and from a pure population."""
+    figure, frame = _histories(ensembles, {PAPER_TRIAL: "diverse start", PURE: "pure start"})
+    caption = "Trial 4 from random hybrids and from single kernels. Each line is one run."
+    alt = "Lines of the best fitness against generation, for the two kinds of first population."
+    return Plot("starts", "The first population", caption, frame, [], figure, alt)
+
+
+def start_findings(found: GaEnsemble) -> str:
+    """Which start ends fitter."""
+    medians = found.summary().set_index("trial")["median"]
+    pure, diverse = medians[PURE], medians[PAPER_TRIAL]
+    return (
+        f"On {plain(found.data.name)} the **{'pure' if pure > diverse else 'diverse'} start "
+        f"wins**: the median fitness is {number(pure, '.2f')} from pure kernels and "
+        f"{number(diverse, '.2f')} from hybrids. The pure start's best kernel is "
+        f"{found.winners[PURE].structure.upper()}."
+    )

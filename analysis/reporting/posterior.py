@@ -1,0 +1,221 @@
+"""Chapter 7, on the kernels' posterior and what ABC makes of it."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.gp.kernels import family
+from analysis.reporting import style
+from analysis.reporting.curves import PROBES, kernel_curves, reconstruction
+from analysis.reporting.items import Column, Plot, Table
+from analysis.reporting.page import Page
+from analysis.reporting.text import measured, number, plain, unit_label, with_unit
+from analysis.reporting.vanilla import KERNEL, named
+from analysis.studies.abc_ensemble import AbcEnsemble
+from analysis.studies.posterior import Marginalised
+from analysis.studies.recovery import summarise
+
+
+def collapse(found: AbcEnsemble) -> Plot:
+    """The winner's posterior, with ABC's last particles over it."""
+    winner, run = found.winner, found.runs[0]
+    if not run.probabilities[winner].any():
+        winner = str(run.probabilities.iloc[-1].idxmax())
+    amplitude, length, density, levels = found.evidence.posteriors[winner].joint((0.95, 0.68))
+    figure, (axes,) = style.panels(3.0)
+    colour = style.KERNEL_STYLES[winner]["color"]
+    shades = [(colour, 0.2), (colour, 0.5)]
+    axes.contourf(length, amplitude, density, [*levels, np.inf], colors=shades)
+    for shade, label in zip(shades, ("95%", "68%"), strict=True):
+        axes.fill([], [], color=shade, lw=0, label=f"posterior, {label}")
+    last = run.last_population(winner)
+    axes.plot(last["length"], last["amplitude"], ".", ms=2, color=style.INK, label="ABC particles")
+    unit = f" [{unit_label(found.data.unit)}]" if found.data.unit else ""
+    axes.set(
+        xlabel="length $l$",
+        ylabel=f"amplitude $A${unit}",
+        xlim=run.prior.length,
+        ylim=run.prior.amplitude,
+    )
+    style.legend_above(figure, axes)
+    grid = np.meshgrid(amplitude, length, indexing="ij")
+    return Plot(
+        "collapse",
+        "ABC against the posterior",
+        f"The posterior of {winner.upper()} on {found.data.name}, over the whole prior, and its "
+        "last population in one ABC run.",
+        pd.DataFrame(
+            {"amplitude": grid[0].ravel(), "length": grid[1].ravel(), "density": density.ravel()}
+        ),
+        [Column("amplitude", unit=found.data.unit)],
+        figure,
+        "The 68% and 95% regions of the posterior in amplitude and length, with ABC's particles.",
+    )
+
+
+def collapse_findings(found: AbcEnsemble) -> str:
+    """The lead in ln L that decides the race."""
+    if len(found.peaks) == 1:
+        return ""
+    first, second = sorted(found.peaks, key=found.peaks.__getitem__, reverse=True)[:2]
+    lead = found.peaks[first] - found.peaks[second]
+    return (
+        f"On {plain(found.data.name)} the highest peak is {first.upper()}'s, {lead:.3f} above "
+        f"{second.upper()}'s in $\\ln\\mathcal L$. ABC ends by giving {first.upper()} "
+        f"{found.limit.probabilities.iloc[-1][first]:.0%}, where its posterior probability is "
+        f"{found.evidence.probabilities[first]:.0%}."
+    )
+
+
+def evidence_table(found: Marginalised) -> Table:
+    """Each kernel's evidence and probability."""
+    result = found.evidence
+    numbers = {
+        "log_evidence": result.log_evidence,
+        "error": result.error,
+        "probability": result.probabilities,
+    }
+    columns = [
+        KERNEL,
+        Column("log_evidence", "ln Z", format=".3f"),
+        Column("error", "Error", format=".4f"),
+        Column("probability", "Probability", format=".3f"),
+    ]
+    return Table(
+        f"{PROBES[result.data.kind].key}-evidence",
+        f"Evidence on {result.data.name}",
+        f"By quadrature, with its estimated error. The prior is {result.prior}.",
+        named(pd.DataFrame(numbers).rename_axis("kernel").reset_index()),
+        columns,
+    )
+
+
+def evidence_findings(found: Marginalised) -> str:
+    """The most probable kernel, and the strength of its lead on Kass and Raftery's scale."""
+    values = pd.Series(found.evidence.log_evidence).sort_values(ascending=False)
+    if len(values) == 1:
+        return ""
+    lead, first = values.iloc[0] - values.iloc[1], values.index[0]
+    strength = ("too small to matter", "positive but not strong", "strong", "very strong")
+    return (
+        f"On {plain(found.evidence.data.name)} the most probable kernel is **{first.upper()}**, at "
+        f"{found.evidence.probabilities[first]:.0%}. Its lead over {values.index[1].upper()}, "
+        f"{lead:.2f} in $\\ln Z$, is {strength[np.searchsorted([1, 3, 5], lead)]}."
+    )
+
+
+def marginals(*results: Marginalised) -> Plot:
+    """The posterior densities of each kernel's amplitude and length."""
+    figure, _ = style.panels(*[1.9] * len(results))
+    figure.clear()
+    frames = []
+    for row, found in zip(figure.subplots(len(results), 2, squeeze=False), results, strict=True):
+        data = found.evidence.data
+        for axis, (axes, name) in enumerate(zip(row, ("amplitude", "length"), strict=True)):
+            for kernel, posterior in found.evidence.posteriors.items():
+                values, density = posterior.marginal(axis)
+                axes.plot(values, density, label=kernel.upper(), **style.KERNEL_STYLES[kernel])
+                columns = {"kernel": kernel, "parameter": name, "value": values, "density": density}
+                frames.append(pd.DataFrame({"kind": data.kind, **columns}))
+            unit = f" [{unit_label(data.unit)}]" if data.unit and axis == 0 else ""
+            axes.set(xlabel=f"${'Al'[axis]}${unit}", yticks=[], ylim=(0, None))
+            axes.set_xlim(getattr(found.evidence.prior, name))
+        row[0].set(title=PROBES[data.kind].noun.capitalize(), ylabel="density")
+    style.legend_above(figure, figure.axes[0], 4)
+    return Plot(
+        "hyperparameters",
+        "The hyperparameters' posteriors",
+        "Each axis spans the prior. A curve that is still high at an edge is cut off by it.",
+        pd.concat(frames, ignore_index=True),
+        [],
+        figure,
+        "Posterior densities of the amplitude and the length, for each kernel and data set.",
+    )
+
+
+def write_chains(page: Page, *results: Marginalised) -> None:
+    """Each kernel's hyperparameter samples, for GetDist."""
+    labels = dict(zip(family("rq").parameters, ("A", "l", r"\alpha"), strict=True))
+    for found in results:
+        for kernel in found.evidence.posteriors:
+            samples = found.evidence.samples(kernel, seed=page.settings.seed)
+            page.chain(f"{PROBES[found.evidence.data.kind].key}-{kernel}", samples, labels)
+
+
+def mixture(found: Marginalised) -> Plot:
+    """The reconstruction marginalised over hyperparameters and kernels."""
+    curves = {"all kernels": (found.mixture, {"color": style.INK})} | kernel_curves(found.bands)
+    subject = "Each kernel marginalised over its hyperparameters, and their average by probability."
+    return reconstruction(
+        "marginalised", "The marginalised reconstruction", subject, found.evidence.data, curves
+    )
+
+
+def mixture_findings(found: Marginalised) -> str:
+    """H₀, and how much of the uncertainty the kernel causes."""
+    band, share = found.mixture, found.kernel_share
+    today = with_unit(measured(band.mean[0], band.std[0]), found.evidence.data)
+    return (
+        f"Averaged over everything, **$H_0$ = {today}**. Differences between the kernels' means "
+        f"cause {share[0]:.1%} of that variance, and at most {share.max():.1%} anywhere in the "
+        "figure."
+    )
+
+
+def prior_table(frame: pd.DataFrame, found: Marginalised) -> Table:
+    """The probabilities and H₀ under several priors."""
+    unit = found.evidence.data.unit
+    columns = [
+        Column("prior", "Prior"),
+        Column("text", "H₀", unit),
+        *(Column(kernel, kernel.upper(), format=".2f") for kernel in found.bands),
+        Column("H0", unit=unit),
+        Column("H0_error", unit=unit),
+    ]
+    frame = frame.assign(text=list(map(measured, frame["H0"], frame["H0_error"])))
+    caption = (
+        f"The marginalised H₀ (1σ) and the kernels' probabilities on {found.evidence.data.name}."
+    )
+    return Table("priors", "Other priors", caption, frame, columns)
+
+
+def prior_findings(frame: pd.DataFrame, found: Marginalised) -> str:
+    """The prior's effect on H₀ beside the kernel's."""
+    by_prior, by_kernel = np.ptp(frame["H0"]), np.ptp([b.mean[0] for b in found.bands.values()])
+    return (
+        f"These priors move $H_0$ by {with_unit(number(by_prior, '.2g'), found.evidence.data)}, or "
+        f"{by_prior / frame['H0_error'].iloc[0]:.2f}σ. Changing the kernel under the first prior "
+        f"moves it by {number(by_kernel, '.2g')}."
+    )
+
+
+def recovery(frame: pd.DataFrame) -> Plot:
+    """How sure each method claims to be on the mocks, and how often it is right."""
+    figure, panels = style.panels(1.6, 1.6)
+    for axes, (method, own) in zip(panels, frame.groupby("method", sort=False), strict=True):
+        right, claimed = own["picked"] == own["truth"], own["claimed"].clip(upper=1)
+        groups, colours = [claimed[right], claimed[~right]], ["#332288", "#DDCC77"]
+        axes.hist(
+            groups, np.linspace(0, 1, 21), stacked=True, color=colours, label=["right", "wrong"]
+        )
+        axes.set(
+            title={"evidence": "The evidence", "ABC": "ABC, in its exact limit"}[method],
+            ylabel="mocks",
+        )
+    panels[-1].set_xlabel("probability claimed for the kernel picked")
+    panels[-1].legend(loc="upper left")
+    caption = "Each mock counts once in each panel. A method is honest if, of its claims near p, "
+    caption += "a share p is right."
+    alt = "Histograms of the probability that each method claims, split into right and wrong picks."
+    return Plot("recovery", "Picking a known kernel", caption, frame, [], figure, alt)
+
+
+def recovery_findings(frame: pd.DataFrame) -> str:
+    """Each method's success rate beside its confidence."""
+    names = {"evidence": "The evidence", "ABC": "ABC"}
+    sentences = [
+        f"{names[row.method]} picks the right kernel in {row.right:.0%} ± {row.error:.0%} of "
+        f"{frame['mock'].nunique()} mocks and claims {row.claimed:.0%} on average. It gives the "
+        f"true kernel less than 1% in {row.excluded:.0%} of them."
+        for row in summarise(frame).itertuples()
+    ]
+    return " ".join([*sentences, f"Guessing would be right in {1 / frame['truth'].nunique():.0%}."])

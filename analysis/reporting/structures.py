@@ -1,0 +1,94 @@
+"""Chapter 7, on the genetic algorithm's lottery and the loophole in its penalty."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.reporting import style
+from analysis.reporting.curves import PROBES
+from analysis.reporting.genetic import SCORES, TRIAL_STYLES
+from analysis.reporting.items import Plot, Table
+from analysis.reporting.text import counted, plain
+from analysis.studies.claims import published_fitness
+from analysis.studies.ga_trials import PAPER_TRIAL, GaEnsemble, describe
+
+
+def lottery(*ensembles: GaEnsemble) -> Plot:
+    """Where trial 4's runs end, against the best that each structure can do."""
+    figure, panels = style.panels(*[2.1] * len(ensembles), sharex=False)
+    frames = []
+    for axes, found in zip(panels, ensembles, strict=True):
+        best = {name: hybrid.fitness for name, hybrid in found.best.structures.items()}
+        runs = found.outcomes[found.outcomes["trial"] == PAPER_TRIAL]
+        rows = list(dict.fromkeys([*best, *runs["structure"]]))
+        place = runs["structure"].map(rows.index) + np.linspace(-0.25, 0.25, len(runs))
+        axes.plot(
+            best.values(),
+            range(len(best)),
+            "|",
+            ms=13,
+            mew=2,
+            color=style.INK,
+            label="best possible",
+        )
+        colour = TRIAL_STYLES[PAPER_TRIAL]["color"]
+        axes.plot(runs["fitness"], place, "o", mfc="none", color=colour, label="runs of trial 4")
+        if (published := published_fitness(found.data)) is not None:
+            axes.plot(
+                published, rows.index("rbf+m52"), "*", ms=10, color="#CC6677", label="the paper"
+            )
+        axes.set_yticks(range(len(rows)), [name.upper() for name in rows], fontsize=10)
+        axes.set(title=PROBES[found.data.kind].noun.capitalize(), ylim=(len(rows) - 0.4, -0.6))
+        axes.margins(x=0.05)
+        axes.grid(axis="y", color="#EEEEEE")
+        frames.append(runs[["seed", "structure", "fitness"]].assign(kind=found.data.kind))
+    panels[-1].set_xlabel("fitness $F$")
+    style.legend_above(figure, max(panels, key=lambda axes: len(axes.lines)))
+    return Plot(
+        "lottery",
+        "The lottery",
+        "The winner of each run of trial 4, by the sub-kernels that pay their penalty, and the "
+        "best that optimisation finds for each structure. Further right is fitter.",
+        pd.concat(frames, ignore_index=True),
+        [],
+        figure,
+        "The fitness of each run's winner, against the best of each of the seven structures.",
+    )
+
+
+def structure_table(found: GaEnsemble) -> Table:
+    """The fittest kernel of each structure."""
+    frame = pd.DataFrame(map(describe, found.best.structures.values()))
+    return Table(
+        f"{PROBES[found.data.kind].key}-structures",
+        f"The best of each structure on {found.data.name}",
+        "Each sub-kernel is absent or pays its penalty.",
+        frame.assign(structure=frame["structure"].str.upper()).sort_values(
+            "fitness", ascending=False
+        ),
+        SCORES,
+    )
+
+
+def lottery_findings(found: GaEnsemble) -> str:
+    """The fittest kernel, and how often evolution finds its structure."""
+    best, runs = found.best, found.diverse
+    hits = int(np.sum(runs["structure"] == best.structure))
+    return (
+        f"On {plain(found.data.name)} the fittest kernel is **{best.structure.upper()}**, with "
+        f"$\\mathcal F = {best.fitness:.2f}$. Of {counted(len(runs), 'run')} from a diverse start, "
+        f"{hits or 'none'} ended with that structure, and the median winner is "
+        f"{best.fitness - runs['fitness'].median():.1f} less fit."
+    )
+
+
+def loophole_findings(found: GaEnsemble) -> str:
+    """A whole RBF kernel that pays no penalty."""
+    hidden = found.loophole
+    amplitude, length, power = hidden.chromosome[:3]
+    lead = hidden.fitness - found.best.fitness
+    return (
+        f"On {plain(found.data.name)}, the genes $C$ = {amplitude:.4g}, $l$ = {length:.1e} and "
+        f"$n$ = {power:.1e} are exactly the best RBF kernel, yet have $k_\\mathrm{{eff}} = "
+        f"{hidden.k_eff}$ and $\\mathcal F = {hidden.fitness:.2f}$. That is {abs(lead):.1f} "
+        f"{'above' if lead > 0 else 'below'} the fittest kernel that pays."
+    )

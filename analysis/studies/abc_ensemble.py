@@ -1,0 +1,147 @@
+"""The paper's Section 3 over many seeds, beside its exact limit and the true posterior."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.common.arrays import Array
+from analysis.datasets.dataset import Dataset
+from analysis.gp.band import Band
+from analysis.gp.fit import fit
+from analysis.gp.priors import PAPER_KERNELS, Prior
+from analysis.selection.abc_limit import Limit, abc_limit
+from analysis.selection.abc_smc import AbcRun, abc_smc
+from analysis.selection.evidence import Evidence
+from analysis.studies.parallel import parallel_map, spawn_seeds
+from analysis.studies.posterior import kernel_evidence
+from analysis.studies.settings import Settings
+from analysis.studies.store import stored
+from analysis.studies.vanilla import plot_redshifts
+
+
+def lifetimes(probabilities: pd.DataFrame) -> pd.Series:
+    """How many generations each kernel lasts."""
+    return (probabilities > 0).sum()
+
+
+def alone_after(probabilities: pd.DataFrame, kernel: str) -> float:
+    """After how many generations a kernel is the only one left; NaN if that never happens."""
+    alone = np.flatnonzero(probabilities.drop(columns=kernel).sum(axis=1) == 0)
+    return float(alone[0] + 1) if alone.size else np.nan
+
+
+@dataclass(frozen=True, eq=False)
+class AbcEnsemble:
+    """`bands` holds each run's reconstructions, and `optimised` those at the `peaks` of ln L."""
+
+    data: Dataset
+    runs: tuple[AbcRun, ...]
+    limit: Limit
+    evidence: Evidence
+    bands: tuple[Mapping[str, Band], ...]
+    optimised: Mapping[str, Band]
+    peaks: Mapping[str, float]
+
+    @property
+    def kernels(self) -> tuple[str, ...]:
+        return self.runs[0].kernels
+
+    @property
+    def winner(self) -> str:
+        """The kernel with the largest last share in the exact limit."""
+        return str(self.limit.probabilities.iloc[-1].idxmax())
+
+    def probabilities(self) -> pd.DataFrame:
+        """A row for each generation and kernel: the runs' mean and extremes, and the limit."""
+        stacked = pd.concat([run.probabilities.stack() for run in self.runs], axis=1)
+        summary = stacked.agg(["mean", "min", "max"], axis=1)
+        summary["exact"] = self.limit.probabilities.stack()
+        return summary.rename_axis(["generation", "kernel"]).reset_index()
+
+    def survival(self) -> pd.DataFrame:
+        """A row a kernel: how long it lasts, its last share and its posterior probability."""
+        lives = pd.DataFrame([lifetimes(run.probabilities) for run in self.runs])
+        columns = {
+            "exact_lifetime": lifetimes(self.limit.probabilities),
+            "shortest": lives.min(),
+            "longest": lives.max(),
+            "last_share": pd.DataFrame([run.probabilities.iloc[-1] for run in self.runs]).mean(),
+            "posterior": pd.Series(self.evidence.probabilities),
+        }
+        return pd.DataFrame(columns).rename_axis("kernel").reset_index()
+
+    def histograms(self, parameter: str, bins: int = 40) -> pd.DataFrame:
+        """The first run's weighted distribution of a hyperparameter, by kernel and generation."""
+        run = self.runs[0]
+        edges = np.linspace(*getattr(run.prior, parameter), bins + 1)
+        frames = []
+        for (kernel, generation), group in run.particles.groupby(["kernel", "generation"]):
+            density = np.histogram(group[parameter], edges, weights=group["weight"], density=True)[
+                0
+            ]
+            columns = {"low": edges[:-1], "high": edges[1:], "density": density}
+            frames.append(pd.DataFrame({"kernel": kernel, "generation": generation, **columns}))
+        return pd.concat(frames, ignore_index=True)
+
+    def width_ratio(self) -> float:
+        """The winner's spread in l in its last population over that of its posterior."""
+        values, density = self.evidence.posteriors[self.winner].marginal(1)
+        true = _spread(values, density * np.diff(self.evidence.posteriors[self.winner].edges[1]))
+        alive = [run for run in self.runs if run.probabilities[self.winner].any()]
+        last = [run.last_population(self.winner) for run in alive]
+        return float(np.median([_spread(p["length"], p["weight"]) for p in last]) / true)
+
+    def band_ratios(self) -> dict[str, float]:
+        """Each kernel's σ past the data over its σ at the optimum: the median over the runs."""
+        ratios = [
+            {k: np.mean((b.std / self.optimised[k].std)[b.extrapolated]) for k, b in bands.items()}
+            for bands in self.bands
+        ]
+        return pd.DataFrame(ratios).median().to_dict()
+
+
+def _spread(values: Array, weights: Array) -> float:
+    return float(np.sqrt(np.cov(values, aweights=weights, bias=True)))
+
+
+def abc_ensemble(data: Dataset, settings: Settings) -> AbcEnsemble:
+    """`abc_runs` runs with the notebook's kernels, prior and sampler settings."""
+    sampler = (settings.abc_population, settings.abc_min_population, settings.abc_generations)
+    kernels = settings.kernels or PAPER_KERNELS
+    return _ensemble(
+        data, kernels, settings.prior(data.kind), sampler, settings.seed, settings.abc_runs
+    )
+
+
+def _run(data: Dataset, options: dict[str, Any], seed: int) -> AbcRun:
+    return abc_smc(data, seed=seed, **options)
+
+
+@stored
+def _ensemble(
+    data: Dataset,
+    kernels: tuple[str, ...],
+    prior: Prior,
+    sampler: tuple[int | None, ...],
+    seed: int,
+    count: int,
+) -> AbcEnsemble:
+    evidence = kernel_evidence(data, kernels, prior)
+    options = dict(zip(("population", "min_population", "generations"), sampler, strict=True))
+    task = partial(_run, data, {"kernels": kernels, "prior": evidence.prior, **options})
+    found = parallel_map(task, spawn_seeds(seed, count, "abc"), "ABC-SMC runs")
+    runs = tuple(replace(run, data=data) for run in found)  # one copy of the data, not one a run
+    z, fits = plot_redshifts(data), {name: fit(data, name) for name in kernels}
+    return AbcEnsemble(
+        data,
+        runs,
+        abc_limit(data, kernels, evidence.prior, len(runs[0].thresholds)),
+        evidence,
+        tuple({k: r.fit(k).predict(z) for k in kernels if r.probabilities[k].any()} for r in runs),
+        {name: best.predict(z) for name, best in fits.items()},
+        {name: best.log_likelihood for name, best in fits.items()},
+    )

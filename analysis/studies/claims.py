@@ -1,0 +1,61 @@
+"""The paper's claims, and the verdict on each from the measures of this run."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from analysis.common.paths import DATA
+from analysis.datasets.dataset import Dataset
+
+REPRODUCED, CAVEAT = "reproduced", "reproduced with a caveat"
+NOT_REPRODUCED, NOT_RUN = "not reproduced", "not run"
+VERDICTS = (REPRODUCED, CAVEAT, NOT_REPRODUCED, NOT_RUN)
+
+
+@cache
+def _paper() -> dict[str, Any]:
+    return tomllib.loads((DATA / "claims.toml").read_text(encoding="utf-8"))
+
+
+def published_fitness(data: Dataset) -> float | None:
+    """The fitness of the paper's best kernel, if these are the paper's data."""
+    return _paper()["fitness"].get(data.name)
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """One row of the scorecard. `figure` is a chapter and an anchor on its page."""
+
+    id: int
+    claim: str
+    published: str
+    found: str
+    verdict: str
+    caveat: str
+    figure: str
+
+
+def judge(measures: Mapping[str, Any], skipped: Mapping[str, str]) -> list[Judgement]:
+    """Every claim's verdict. `skipped` gives the reason for each study that was not run."""
+
+    def within(ranges: Mapping[str, list[float]]) -> bool:
+        return all(low <= measures[name] <= high for name, (low, high) in ranges.items())
+
+    rows = []
+    for claim in _paper()["claim"]:
+        reasons = dict.fromkeys(skipped[study] for study in claim["needs"] if study in skipped)
+        if reasons:
+            verdict = NOT_RUN
+        elif not within(claim["holds"]):
+            verdict = NOT_REPRODUCED
+        elif "caveat" in claim and not ("unless" in claim and within(claim["unless"])):
+            verdict = CAVEAT
+        else:
+            verdict = REPRODUCED
+        found = " ".join(reasons) or claim["found"].format_map(measures).replace("-", "−")
+        caveat = claim["caveat"] if verdict == CAVEAT else ""
+        stated = claim["id"], claim["claim"], claim["published"]
+        rows.append(Judgement(*stated, found, verdict, caveat, claim["figure"]))
+    return rows

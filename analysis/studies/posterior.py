@@ -1,0 +1,76 @@
+"""The kernels' true posterior, and how it moves with the prior."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.common.arrays import Array
+from analysis.datasets.dataset import Dataset
+from analysis.gp.band import Band
+from analysis.gp.prediction import mix
+from analysis.gp.priors import PAPER_KERNELS, Prior
+from analysis.selection.evidence import Evidence, evidence, variance_between
+from analysis.studies.settings import Settings
+from analysis.studies.store import stored
+from analysis.studies.vanilla import plot_redshifts
+
+
+@stored
+def kernel_evidence(data: Dataset, kernels: tuple[str, ...], prior: Prior) -> Evidence:
+    """`evidence`, kept for the chapters that share it."""
+    return evidence(data, kernels, prior=prior)
+
+
+@dataclass(frozen=True, eq=False)
+class Marginalised:
+    """The bands with hyperparameters marginalised: each kernel's, and their weighted `mixture`."""
+
+    evidence: Evidence
+    bands: Mapping[str, Band]
+    mixture: Band
+    kernel_share: Array
+
+
+def marginalised(data: Dataset, settings: Settings) -> Marginalised:
+    """The posterior under the notebook's kernels and prior."""
+    return _marginalised(data, settings.kernels or PAPER_KERNELS, settings.prior(data.kind))
+
+
+@stored
+def _marginalised(data: Dataset, kernels: tuple[str, ...], prior: Prior) -> Marginalised:
+    found = kernel_evidence(data, kernels, prior)
+    bands = {name: found.predict(plot_redshifts(data), kernel=name) for name in kernels}
+    parts, weights = list(bands.values()), np.array(list(found.probabilities.values()))
+    return Marginalised(found, bands, mix(parts, weights), variance_between(parts, weights))
+
+
+def prior_sensitivity(found: Evidence) -> pd.DataFrame:
+    """The kernels' probabilities and H₀ under this prior, a wider one, and their other scale."""
+    return _sensitivity(found.data, tuple(found.posteriors), found.prior)
+
+
+@stored
+def _sensitivity(data: Dataset, kernels: tuple[str, ...], prior: Prior) -> pd.DataFrame:
+    tops = prior.box("rq")[1]
+    priors = [prior]
+    for scale, depth in (("uniform", 0.0), ("log-uniform", 0.01)):
+        for stretch in ((1, 1, 1), (5, 4, 1)):
+            ranges = [
+                (depth * top, top * factor) for top, factor in zip(tops, stretch, strict=True)
+            ]
+            priors.append(Prior(*ranges, scale=scale))  # type: ignore[arg-type, misc]
+    rows = []
+    for each in dict.fromkeys(priors):
+        found = kernel_evidence(data, kernels, each)
+        today = found.predict(0.0)
+        rows.append(
+            {
+                "prior": str(each),
+                **found.probabilities,
+                "H0": today.mean[0],
+                "H0_error": today.std[0],
+            }
+        )
+    return pd.DataFrame(rows)

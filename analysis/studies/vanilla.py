@@ -1,0 +1,85 @@
+"""The paper's Section 2: each kernel at its optimum, computed by GPy and checked against us."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from analysis.common.arrays import Array
+from analysis.cosmology.lcdm import fit_lcdm
+from analysis.datasets.dataset import Dataset
+from analysis.gp.band import Band
+from analysis.gp.coordinate import coordinate
+from analysis.gp.fit import Fit, fit
+from analysis.gp.process import chi_squared
+from analysis.studies.settings import Settings
+from analysis.studies.store import stored
+
+VANILLA_KERNELS = ("rbf", "rq", "m52", "m72")
+
+
+def plot_redshifts(data: Dataset) -> Array:
+    """The redshifts of the paper's figures: to z = 3 for H, and far below the data for m."""
+    if data.kind == "supernova":
+        return np.geomspace(min(1e-3, data.z.min() / 2), 1.25 * data.z.max(), 140)
+    return np.linspace(0, np.ceil(3 * data.z.max()) / 2, 151)
+
+
+def gap(band: Band, reference: Band) -> Array:
+    """How far one mean lies from another, in the σ of the second."""
+    return (band.mean - reference.mean) / reference.std
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """`bands` and `scores` are GPy's. `scores` also says how far our own code is from GPy."""
+
+    data: Dataset
+    fits: Mapping[str, Fit]
+    bands: Mapping[str, Band]
+    scores: pd.DataFrame
+    lcdm_chi2: float
+
+    def largest_gap(self, extrapolated: bool) -> float:
+        """The most that one kernel's mean lies from another's in its σ, inside or past the data."""
+        gaps = [
+            np.abs(gap(a, b))[a.extrapolated == extrapolated].max(initial=0.0)
+            for a in self.bands.values()
+            for b in self.bands.values()
+        ]
+        return float(max(gaps))
+
+
+def discordant_pairs(log_likelihood: Array, chi2: Array) -> tuple[int, int]:
+    """In how many pairs the higher ln L also has the higher χ², and how many pairs there are."""
+    pairs = list(combinations(zip(log_likelihood, chi2, strict=True), 2))
+    return sum(bool((a[0] - b[0]) * (a[1] - b[1]) > 0) for a, b in pairs), len(pairs)
+
+
+def compare_kernels(data: Dataset, settings: Settings) -> Comparison:
+    """Fit each of the notebook's kernels, and have GPy reconstruct and score it there."""
+    return _compare(data, settings.kernels or VANILLA_KERNELS)
+
+
+@stored
+def _compare(data: Dataset, kernels: tuple[str, ...]) -> Comparison:
+    z = plot_redshifts(data)
+    fits, bands, rows = {name: fit(data, name) for name in kernels}, {}, []
+    for name, best in fits.items():
+        model, ours = best.to_gpy(), best.predict(z)
+        mean, variance = (v[:, 0] for v in model.predict(coordinate(data.kind, z)[:, None]))
+        bands[name] = replace(ours, mean=mean, std=np.sqrt(variance))
+        rows.append(
+            {
+                "kernel": name,
+                "alpha": np.nan,
+                **best.parameters,
+                "log_likelihood": float(model.log_likelihood()),
+                "chi2": chi_squared(data, model.predict(model.X)[0][:, 0]),
+                "log_likelihood_error": abs(model.log_likelihood() - best.log_likelihood),
+                "mean_error": np.abs(gap(bands[name], ours)).max(),
+            }
+        )
+    return Comparison(data, fits, bands, pd.DataFrame(rows), fit_lcdm(data).chi2)
