@@ -1,5 +1,6 @@
 """The marginal likelihood of Eq. 2.3, for a batch of kernels at once."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,9 +9,10 @@ from scipy.linalg.lapack import dpotrf
 
 from analysis.common.arrays import Array
 from analysis.gp.kernels import Kernel
+from analysis.gp.pairs import BLOCK, Pairs
 
 ACCURACY = 1e-3  # of every ln L that is returned
-_BLOCK = 15_000  # numbers in a temporary array: under 128 kB, it stays in cache and off mmap
+_BATCH = 360  # kernels at a time, which bounds the memory
 _STACKED_UP_TO = 170  # points; a larger matrix fills a block by itself
 _CORNER = 1e300  # larger than any yᵀM⁻¹y, so the border never makes the factorisation fail
 
@@ -30,12 +32,12 @@ class Observations:
         It is NaN where M is not positive definite, or so nearly singular that rounding could
         move ln L by more than `ACCURACY`. Callers refuse or count those; none adds jitter.
         """
-        n, count = len(self.x), len(kernels)
-        diagonal, whitened = np.empty((2, count, n))
-        step = max(1, _BLOCK // (n * (n + 1) // 2))
-        for start in range(0, count, step):
-            rows = slice(start, start + step)
-            factors = self.factorise(kernels[rows, None])
+        if len(kernels) > _BATCH:
+            parts = (kernels[start : start + _BATCH] for start in range(0, len(kernels), _BATCH))
+            return np.concatenate([self.log_likelihood(part) for part in parts])
+        n = len(self.x)
+        diagonal, whitened = np.empty((2, len(kernels), n))
+        for rows, factors in self.factorise(kernels):
             diagonal[rows] = factors.diagonal(axis1=1, axis2=2)[:, :n]
             whitened[rows] = factors[:, :n, n]
         precision = 1 / (diagonal * diagonal)
@@ -45,40 +47,32 @@ class Observations:
         value[~(4 * rounding < ACCURACY)] = np.nan
         return value + (self.constant - 0.5 * n * np.log(2 * np.pi))
 
-    def factorise(self, kernels: Kernel) -> Array:
-        """For a column of kernels, the upper triangles [[U, U⁻ᵀy], [0, ·]] with M = UᵀU.
+    def factorise(self, kernels: Kernel) -> Iterator[tuple[Array, Array]]:
+        """Stacks of upper triangles [[U, U⁻ᵀy], [0, ·]] with M = UᵀU, and their kernels' positions.
 
         Bordering M with y makes one LAPACK call do both the factorisation and the solve.
         A factorisation that fails is filled with NaN.
         """
-        fill = self._stacked if len(self.x) <= _STACKED_UP_TO else self._by_rows
-        matrices = fill(kernels)
-        matrices[:, :-1, -1] = self.y
-        matrices[:, -1, -1] = _CORNER
-        for matrix in matrices.transpose(0, 2, 1):
-            if dpotrf(matrix, 1, 0, 1)[1]:  # lower, uncleaned, in place
-                matrix.fill(np.nan)
-        return matrices
+        if len(self.x) <= _STACKED_UP_TO:
+            stacks = self._pairs.matrices(kernels)
+        else:
+            stacks = ((np.array([i]), self._by_rows(kernels[i])) for i in range(len(kernels)))
+        for rows, matrices in stacks:
+            matrices[:, :-1, -1] = self.y
+            matrices[:, -1, -1] = _CORNER
+            for matrix in matrices.transpose(0, 2, 1):
+                if dpotrf(matrix, 1, 0, 1)[1]:  # lower, uncleaned, in place
+                    matrix.fill(np.nan)
+            yield rows, matrices
 
     @cached_property
-    def _pairs(self) -> tuple[Array, Array, Array]:
-        """Each pair's distance and covariance, and which pair each matrix entry takes."""
-        n = len(self.x)
-        i, j = np.triu_indices(n)
-        layout = np.zeros((n + 1, n + 1), dtype=np.intp)
-        layout[i, j] = np.arange(len(i))
-        return np.abs(self.x[i] - self.x[j]), self.covariance[i, j], layout
-
-    def _stacked(self, kernels: Kernel) -> Array:
-        distance, covariance, layout = self._pairs
-        entries = kernels(distance)
-        entries += covariance
-        return entries.take(layout, axis=1, mode="clip")
+    def _pairs(self) -> Pairs:
+        return Pairs(self.x, self.covariance)
 
     def _by_rows(self, kernel: Kernel) -> Array:
         n = len(self.x)
         matrix = np.zeros((n + 1, n + 1))
-        step = max(1, _BLOCK // n)
+        step = max(1, BLOCK // n)
         for start in range(0, n, step):
             block = slice(start, min(start + step, n)), slice(start, n)
             distance = np.abs(self.x[block[0], None] - self.x[start:])

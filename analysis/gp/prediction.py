@@ -64,7 +64,7 @@ def _condition(
 ) -> tuple[Array, Array]:
     """The mean K*M⁻¹y, and V such that VᵀV = K*M⁻¹K*ᵀ."""
     n = len(observations.x)
-    factor = observations.factorise(kernel[None, None])[0]
+    factor = next(observations.factorise(kernel[None]))[1][0]
     by_order = kernel.derivatives(x[:, None] - observations.x, max(factors))
     cross = sum(c[:, None] * by_order[k] for k, c in factors.items())
     explained = dtrtrs(factor[:n, :n].T, np.transpose(cross), lower=1)[0]

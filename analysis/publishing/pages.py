@@ -59,7 +59,7 @@ def dress(
 
 def _fold(cell: nbformat.NotebookNode) -> None:
     """Code that speaks only of the analysis stays open. A tag of the author's overrules this."""
-    presents = re.search(r"\bpage\.(say|note|show|chain|write|close)\(|\bPage\b", cell.source)
+    presents = re.search(r"\bpage\.(say|note|show|html|chain|write|close)\(|\bPage\b", cell.source)
     tags = cell.metadata.setdefault("tags", [])
     if presents and not any(tag.endswith(("-input", "-cell")) for tag in tags):
         tags.append("hide-input")

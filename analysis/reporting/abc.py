@@ -1,5 +1,7 @@
 """Chapters 4 and 5: Figures 2 and 3."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -9,6 +11,8 @@ from analysis.reporting.items import Column, Plot, Table
 from analysis.reporting.text import counted, listing, plain, unit_label
 from analysis.reporting.vanilla import KERNEL, named
 from analysis.studies.abc_ensemble import AbcEnsemble, alone_after
+
+_EXACT: dict[str, Any] = {"ms": 3.5, "mfc": "white", "mec": style.INK, "mew": 0.8}
 
 
 def _panel(found: AbcEnsemble, letter: str) -> tuple[str, str]:
@@ -40,8 +44,7 @@ def probabilities(found: AbcEnsemble) -> Plot:
         )
         axes.vlines(x, own["min"], own["max"], color=style.INK, lw=0.7)
         last = kernel == found.kernels[-1]
-        marker = {"ms": 3.5, "mfc": "white", "mec": style.INK, "mew": 0.8}
-        axes.plot(x, own["exact"], "o", label="exact" if last else None, clip_on=False, **marker)
+        axes.plot(x, own["exact"], "o", label="exact" if last else None, clip_on=False, **_EXACT)
     axes.set(xlabel="generation", ylabel="kernel probability", ylim=(0, 1.04))
     axes.set_xticks(frame["generation"].unique())
     axes.tick_params(axis="x", length=0, pad=6)

@@ -54,8 +54,8 @@ def reconstruction(
     x, at = coordinate(data.kind, reference.z), coordinate(data.kind, data.z)
     figure, (top, bottom) = style.panels(2.5, 2.2)
     for label, (band, line) in curves.items():
-        style.draw_band(top, x, band, 2, label, **line)
-        style.draw_band(bottom, x, band, 2, label, minus=reference.mean, **line)
+        style.draw_band(top, x, band, 2, label, shaded=label == first, **line)
+        style.draw_band(bottom, x, band, 2, label, reference.mean, label == first, **line)
     style.draw_points(top, at, data.values, data.errors)
     bottom.set_ylim(bottom.get_ylim())  # the bands set the scale, not the data's scatter
     style.draw_points(bottom, at, data.values - np.interp(at, x, reference.mean), data.errors)

@@ -21,7 +21,8 @@ def overview(data: Dataset) -> str:
     text = (
         f"**{plain(data.name)}** holds {len(data)} measurements between $z = {data.z.min():.3g}$ "
         f"and $z = {data.z.max():.3g}$, with a median error of "
-        f"{with_unit(number(np.median(data.errors), '.2g'), data)}. {plain(data.description)}"
+        f"{with_unit(number(np.median(data.errors), '.2g'), data)}. "
+        f"{plain(data.description)}{'.' if data.description else ''}"
     )
     sources = f"Sources: {plain(listing(map(citation, data.citations)))}." if data.citations else ""
     return "\n\n".join([text, sources if data.references is None else "", *map(plain, data.notes)])

@@ -37,6 +37,7 @@ def _numbered(found: GaEnsemble, kind: str, first: int, step: int) -> tuple[str,
 def trial_table(found: GaEnsemble) -> Table:
     """Table 4 or 6: the trials' settings and fitness."""
     frame = found.summary()
+    frame["size"] = frame["population"].astype(str) + " × " + frame["generations"].astype(str)
     columns = [
         Column("trial", "Trial"),
         Column("mutation", "Mutation", format=".2g"),
@@ -44,13 +45,12 @@ def trial_table(found: GaEnsemble) -> Table:
         Column("median", "Median", format=".2f"),
         Column("worst", "Worst", format=".2f"),
         Column("runs", "Runs", format="d"),
-        Column("population", "Population", format="d"),
-        Column("generations", "Generations", format="d"),
+        Column("size", "Size"),
         Column("seconds", "Time", "s", ".1f"),
     ]
     caption = (
-        f"The trials on {found.data.name}, with the processor time of one run. The settings of "
-        f"trials 1 to 3 are this project's. Genes: {found.best.space}."
+        f"The trials on {found.data.name}, with population × generations and the processor time "
+        f"of one run. The settings of trials 1 to 3 are this project's. Genes: {found.best.space}."
     )
     return Table(*_numbered(found, "Table", 4, 2), caption, frame[frame["trial"] != PURE], columns)
 
@@ -59,9 +59,7 @@ def winner_table(found: GaEnsemble) -> Table:
     """Table 5 or 7: each trial's fittest kernel."""
     rows = [{"trial": name, **describe(w)} for name, w in found.winners.items() if name != PURE]
     frame = pd.DataFrame(rows).assign(structure=lambda f: f["structure"].str.upper())
-    caption = (
-        f"The fittest kernel of each trial on {found.data.name}. Its genes are in the numbers."
-    )
+    caption = f"The fittest kernel of each trial on {found.data.name}. The file of numbers adds its genes."
     return Table(
         *_numbered(found, "Table", 5, 2), caption, frame, [Column("trial", "Trial"), *SCORES]
     )
@@ -103,7 +101,7 @@ def _histories(
         for trial, label in names.items():
             for run, history in enumerate(found.histories[trial]):
                 axes.step(
-                    np.arange(len(history)), history, where="post", lw=1.1, alpha=0.8,
+                    np.arange(len(history)), history, where="post", lw=0.8 if trial == PAPER_TRIAL else 1.4, zorder=2 + (trial != PAPER_TRIAL),
                     label=None if run else label, **TRIAL_STYLES[trial],
                 )  # fmt: skip
                 columns = {"generation": np.arange(len(history)), "fitness": history}

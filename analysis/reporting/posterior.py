@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.interpolate import PchipInterpolator
 
 from analysis.gp.kernels import family
 from analysis.reporting import style
@@ -113,7 +114,9 @@ def marginals(*results: Marginalised) -> Plot:
         for axis, (axes, name) in enumerate(zip(row, ("amplitude", "length"), strict=True)):
             for kernel, posterior in found.evidence.posteriors.items():
                 values, density = posterior.marginal(axis)
-                axes.plot(values, density, label=kernel.upper(), **style.KERNEL_STYLES[kernel])
+                fine = np.geomspace(values[0], values[-1], 200)
+                curve = PchipInterpolator(values, density)(fine)
+                axes.plot(fine, curve, label=kernel.upper(), **style.KERNEL_STYLES[kernel])
                 columns = {"kernel": kernel, "parameter": name, "value": values, "density": density}
                 frames.append(pd.DataFrame({"kind": data.kind, **columns}))
             unit = f" [{unit_label(data.unit)}]" if data.unit and axis == 0 else ""
@@ -195,7 +198,11 @@ def recovery(frame: pd.DataFrame) -> Plot:
         right, claimed = own["picked"] == own["truth"], own["claimed"].clip(upper=1)
         groups, colours = [claimed[right], claimed[~right]], ["#332288", "#DDCC77"]
         axes.hist(
-            groups, np.linspace(0, 1, 21), stacked=True, color=colours, label=["right", "wrong"]
+            groups,
+            np.linspace(0, 1, 21).tolist(),
+            stacked=True,
+            color=colours,
+            label=["right", "wrong"],
         )
         axes.set(
             title={"evidence": "The evidence", "ABC": "ABC, in its exact limit"}[method],
@@ -215,7 +222,7 @@ def recovery_findings(frame: pd.DataFrame) -> str:
     sentences = [
         f"{names[row.method]} picks the right kernel in {row.right:.0%} ± {row.error:.0%} of "
         f"{frame['mock'].nunique()} mocks and claims {row.claimed:.0%} on average. It gives the "
-        f"true kernel less than 1% in {row.excluded:.0%} of them."
+        f"true kernel, at under 1%, in {row.excluded:.0%} of them."
         for row in summarise(frame).itertuples()
     ]
     return " ".join([*sentences, f"Guessing would be right in {1 / frame['truth'].nunique():.0%}."])

@@ -38,8 +38,13 @@ def _card(row: Judgement) -> str:
     )
 
 
-def publish(page: Page, rows: Sequence[Judgement]) -> None:
-    """Show the verdicts, and write them as JSON, as a table and as the front page's summary."""
+def cards(rows: Sequence[Judgement]) -> str:
+    """The claims and their verdicts, as HTML."""
+    return f'<ul class="hg-claims">{"".join(map(_card, rows))}</ul>'
+
+
+def write(page: Page, rows: Sequence[Judgement]) -> str:
+    """Write the verdicts as JSON, as a table and as the front page's summary; return HTML links."""
     records = [asdict(row) for row in rows]
     text = json.dumps(records, indent=2, ensure_ascii=False)
     (page.folder.parent / "scorecard.json").write_text(text, encoding="utf-8")
@@ -50,6 +55,4 @@ def publish(page: Page, rows: Sequence[Judgement]) -> None:
         Column("verdict", "Verdict"),
     ]
     table = Table("scorecard", "Scorecard", "The paper's claims.", pd.DataFrame(records), columns)
-    cards = "".join(map(_card, rows))
-    links = f'<a href="results/scorecard.json">JSON</a> · {page.export(table)}'
-    page.html(f'<ul class="hg-claims">{cards}</ul><p>The scorecard as {links}</p>')
+    return f'<p>The scorecard: <a href="results/scorecard.json">JSON</a> · {page.export(table)}</p>'

@@ -28,7 +28,7 @@ def lottery(*ensembles: GaEnsemble) -> Plot:
             ms=13,
             mew=2,
             color=style.INK,
-            label="best possible",
+            label="best found",
         )
         colour = TRIAL_STYLES[PAPER_TRIAL]["color"]
         axes.plot(runs["fitness"], place, "o", mfc="none", color=colour, label="runs of trial 4")

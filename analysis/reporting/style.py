@@ -50,12 +50,20 @@ def draw_points(axes: Axes, x: Array, y: Array, errors: Array, label: str = "dat
 
 
 def draw_band(
-    axes: Axes, x: Array, band: Band, sigmas: float, label: str, minus: Any = 0.0, **style: Any
+    axes: Axes,
+    x: Array,
+    band: Band,
+    sigmas: float,
+    label: str,
+    minus: Any = 0.0,
+    shaded: bool = True,
+    **style: Any,
 ) -> None:
-    """A mean curve and its shaded band, less a reference curve."""
+    """A mean curve and its band, less a reference curve."""
     edges = np.array(band.interval(sigmas)) - minus
-    axes.fill_between(x, edges[0], edges[1], color=style["color"], alpha=0.09, lw=0)
-    axes.plot(x, edges.T, lw=0.6, **style)
+    if shaded:
+        axes.fill_between(x, edges[0], edges[1], color=style["color"], alpha=0.12, lw=0)
+    axes.plot(x, edges.T, lw=0.7, **style)
     axes.plot(x, band.mean - minus, label=label, **style)
 
 
@@ -64,5 +72,5 @@ def mark_extrapolation(axes: Axes, low: float, high: float) -> None:
     left, right = axes.get_xlim()
     for start, end in ((left, low), (high, right)):
         if start < end:
-            axes.axvspan(start, end, fill=False, hatch="///", ec="#DDDDDD", lw=0, zorder=0)
+            axes.axvspan(start, end, fill=False, hatch="///", ec="#E6E6E6", lw=0, zorder=0)
     axes.set_xlim(left, right)

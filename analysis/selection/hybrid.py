@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -43,7 +44,9 @@ class GeneSpace:
         """
         likelihood_of(data)  # refuses what is no curve
         paper, stretch = _PAPER_RANGES[data.kind]
-        Prior(*(None if top is None else (0, top) for top in (amplitude, length)))  # checks them
+        for name, top in (("max_amplitude", amplitude), ("max_length", length)):
+            if top is not None and not (isinstance(top, Real) and 0 < top < np.inf):
+                raise DataError(f"{name} must be a positive number, not {top!r}.")
         corner = Prior().completed(data).box("rq")[1]
         c, ell = corner[:2] * stretch
         eta = _ETA * corner[:2].prod() / np.prod(PAPER_BOXES[paper])

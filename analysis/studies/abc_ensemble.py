@@ -74,10 +74,11 @@ class AbcEnsemble:
         }
         return pd.DataFrame(columns).rename_axis("kernel").reset_index()
 
-    def histograms(self, parameter: str, bins: int = 40) -> pd.DataFrame:
+    def histograms(self, parameter: str, bins: int = 30) -> pd.DataFrame:
         """The first run's weighted distribution of a hyperparameter, by kernel and generation."""
         run = self.runs[0]
-        edges = np.linspace(*getattr(run.prior, parameter), bins + 1)
+        low, high = getattr(run.prior, parameter)
+        edges = np.linspace(low, high, bins + 1)
         frames = []
         for (kernel, generation), group in run.particles.groupby(["kernel", "generation"]):
             density = np.histogram(group[parameter], edges, weights=group["weight"], density=True)[

@@ -86,6 +86,7 @@ def ga_measures(found: GaEnsemble) -> dict[str, Any]:
     discordant, pairs = discordant_pairs(runs["log_likelihood"], runs["chi2"])
     return {
         "mutation_gain": found.mutation_gain,
+        "best_trial": runs["trial"][runs["fitness"].idxmax()],
         "rbf_m52": paper,
         "above_published": paper - published_fitness(found.data),
         "trial_best": found.winners[PAPER_TRIAL].fitness,
@@ -124,7 +125,8 @@ def gather(cc: Dataset, sn: Dataset, settings: Settings) -> tuple[dict[str, Any]
         "abc": lambda d: abc_measures(abc_ensemble(d, settings)),
         "ga": lambda d: ga_measures(ga_ensemble(d, settings)),
     }
-    measures, skipped = {}, {}
+    measures: dict[str, Any] = {}
+    skipped = {}
     for probe, data, paper in zip(("cc", "sn"), (cc, sn), PAPER_BOXES, strict=True):
         for study, measure in studies.items():
             if data.name != paper:

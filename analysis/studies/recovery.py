@@ -22,7 +22,7 @@ _CELLS = 100  # resolves ABC's last shares to a few per cent, which the mocks' o
 
 def draw_mock(data: Dataset, kernel: str, prior: Prior, rng: np.random.Generator) -> Dataset:
     """Hyperparameters from the prior, a function from the GP, and noise from the covariance."""
-    parameters = prior.from_unit_cube(kernel, rng.random(prior.box(kernel).shape[1]))
+    parameters = prior.from_unit_cube(kernel, rng.random(prior.box(kernel)[0].shape))
     x = coordinate(data.kind, data.z)
     total: Array = Kernel.of(kernel, *parameters)(np.abs(x[:, None] - x)) + data.covariance
     return data.with_values(np.linalg.cholesky(total) @ rng.standard_normal(len(x)))

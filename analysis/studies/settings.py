@@ -115,7 +115,7 @@ class Settings(BaseModel):
             reason = first["msg"].removeprefix("Value error, ").rstrip(".")
             if first["type"] == "missing":
                 reason = "the list is too short"
-            name = str(first["loc"][0]) if first["loc"] else None
+            name = str(first["loc"][0]) if first["loc"] else ""
             raise DataError(f"{name} = {values[name]!r}: {reason}." if name else reason) from None
 
     def prior(self, kind: str) -> Prior:
