@@ -126,7 +126,7 @@ class Expansion:
             return MAGNITUDES_PER_E_FOLD * np.log(distance.curve(z) * to_shape / lcdm[:, None])
 
         where, _, errors = np.hstack(list(points.values())) if points else (z, z, np.ones(len(z)))
-        level = np.average(excess(where), axis=0, weights=1 / (errors**2 + 1e-12))
+        level = np.average(excess(where), axis=0, weights=np.hypot(errors, errors.mean()) ** -2)
         shift, weights = level @ distance.weights, distance.weights
         band = SampledBand.of(lambda z: excess(z) - level, weights, z, distance.extrapolated, "mag")
         return band, {name: (at, y - shift, bars) for name, (at, y, bars) in points.items()}
