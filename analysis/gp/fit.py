@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,12 +15,13 @@ from analysis.gp.likelihood import UNTRUSTWORTHY, likelihood_of
 from analysis.gp.optimise import climb
 from analysis.gp.process import Process
 
-# The first look is a grid, in units of the data's own size and span.
+# The searches start from grids in ln A and ln l, in units of the data's own size and span.
 _AMPLITUDES = np.log([0.03, 0.4, 1.0, 2.5, 8.0, 40.0])
+_FINE_AMPLITUDES = np.arange(-5.0, 4.0, 0.3)
+_LENGTH_STEP, _FINE_LENGTH_STEP = 0.5, 0.15
 _ALPHAS = np.log([0.1, 0.7, 5.0, 200.0])
-_LENGTH_STEP = 0.45  # in ln l
-_DEPTH = 6.0  # in ln L: a length whose best amplitude is this close to the top starts a climb
-_MOST_STARTS = 6  # for each α
+_DEPTH = 6.0  # in ln L: a length whose best amplitude is this close to the top may start a climb
+_CLEAR_SIGNAL = 25.0  # in ln L, above the shortest length
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,50 +72,74 @@ def fit(data: Dataset, kernel: str = "rbf") -> Fit:
     is deterministic, and no prior box confines it. Its bands are narrower than they should be
     (see the calibration chapter); `reconstruct` is what we recommend for cosmology.
     """
-    names = family(kernel).parameters
-    likelihood, bounds = likelihood_of(data), search_bounds(data)[:, : len(names)]
+    peaks, heights, as_noise = _search(data, kernel, fine=False)
+    best, height = peaks[0], heights[0]
+    # Faint or wiggly signals give ln L many low hills, which only a finer grid tells apart.
+    if height < as_noise + _CLEAR_SIGNAL or best[1] < np.log(data_scales(data)[1] / 4):
+        peaks, heights, _ = _search(data, kernel, fine=True)
+        best, height = (peaks[0], heights[0]) if heights[0] > height else (best, height)
+    return _fit_at(data, kernel, best, height)
 
-    def batch(points: Array) -> Kernel:
-        return Kernel.of(kernel, *np.exp(points.T))
 
-    grid = _first_grid(data, with_alpha="alpha" in names)
-    values = likelihood.scan(batch(grid.reshape(-1, len(names))), _DEPTH).reshape(grid.shape[:-1])
-    values[np.isnan(values)] = -np.inf
-    if (top := values.max()) == -np.inf:
-        raise DataError(
-            f"{data.name}: at every amplitude that could fit the values, {UNTRUSTWORTHY}"
-        )
+def runner_up(data: Dataset, best: Fit) -> Fit | None:
+    """The highest maximum of ln L at a clearly different length, if one comes near the best."""
+    for peak, height in zip(*_search(data, best.kernel, fine=False)[:2], strict=True):
+        if abs(peak[1] - np.log(best.parameters["length"])) > _LENGTH_STEP:
+            return _fit_at(data, best.kernel, peak, height)
+    return None
+
+
+def _kernels(name: str, points: Array) -> Kernel:
+    return Kernel.of(name, *np.exp(points.reshape(-1, points.shape[-1]).T))
+
+
+def _search(data: Dataset, kernel: str, fine: bool) -> tuple[Array, Array, float]:
+    """The peaks climbed from a grid and their ln L, best first; and the shortest length's ln L."""
+    dimension, likelihood = len(family(kernel).parameters), likelihood_of(data)
+    bounds, (size, span) = search_bounds(data)[:, :dimension], np.log(data_scales(data))
+    if fine:
+        amplitudes, lengths = _FINE_AMPLITUDES, np.arange(*bounds[::-1, 1], -_FINE_LENGTH_STEP)
+    else:
+        amplitudes = _AMPLITUDES
+        lengths = span + np.arange(np.log(40), np.log(0.3 / len(data)), -_LENGTH_STEP)
+    grid = _grid(size + amplitudes, lengths, dimension)
+    values = likelihood.scan(_kernels(kernel, grid), _DEPTH).reshape(grid.shape[:-1])
+    values = np.fmax(values, -np.inf)
+    if (floor := values.max() - 3 * _DEPTH) == -np.inf:
+        raise DataError(f"{data.name}: at every amplitude that could fit, {UNTRUSTWORTHY}")
+    found = climb(lambda p: likelihood(_kernels(kernel, p), floor), _starts(grid, values), bounds)
+    return *found, values[:, -1].max()
+
+
+def _grid(amplitudes: Array, lengths: Array, dimension: int) -> Array:
+    """Points (ln A, ln l[, ln α]), indexed by α, length and amplitude."""
+    alphas = _ALPHAS if dimension == 3 else _ALPHAS[:1]
+    grid = np.empty((len(alphas), len(lengths), len(amplitudes), 3))
+    grid[..., 0], grid[..., 1], grid[..., 2] = amplitudes, lengths[:, None], alphas[:, None, None]
+    return grid[..., :dimension]
+
+
+def _starts(grid: Array, values: Array) -> Array:
+    """For each α, the best amplitude at the best few lengths and at the best few hilltops."""
     starts = []
     for points, heights in zip(grid, values, strict=True):
         profile = heights.max(axis=1)
-        lengths = np.argsort(-profile)[:_MOST_STARTS]
-        lengths = lengths[profile[lengths] > top - _DEPTH]
+        ranked = np.argsort(-profile)
+        ranked = ranked[profile[ranked] > values.max() - _DEPTH]
+        padded = np.concatenate([[-np.inf], profile, [-np.inf]])
+        hilltop = (profile >= padded[:-2]) & (profile > padded[2:])
+        lengths = np.union1d(ranked[:3], ranked[hilltop[ranked]][:5])
         starts.append(points[lengths, heights[lengths].argmax(axis=1)])
-    peaks, _ = climb(lambda p: likelihood(batch(p), top - 3 * _DEPTH), np.vstack(starts), bounds)
+    return np.vstack(starts)
 
-    best = peaks[0]
-    limited = _limited(best, bounds, lambda p: likelihood(batch(p), top - _DEPTH))
-    parameters = dict(zip(names, np.exp(best).tolist(), strict=True))
+
+def _fit_at(data: Dataset, kernel: str, peak: Array, height: float) -> Fit:
+    """A hyperparameter is on a bound if the bound does as well, or double precision stops it."""
+    names, index = family(kernel).parameters, np.arange(len(peak))
+    probes = np.tile(peak, (3, len(peak), 1))
+    probes[:, index, index] = [*search_bounds(data)[:, index], peak + 0.1]
+    changes = likelihood_of(data)(_kernels(kernel, probes), height - _DEPTH).reshape(3, -1) - height
+    limited = (changes[:2] > -1e-5).any(axis=0) | np.isnan(changes[2])
     on_bound = tuple(name for name, flag in zip(names, limited, strict=True) if flag)
-    return Fit(data, batch(best[None]), kernel, parameters, on_bound)
-
-
-def _first_grid(data: Dataset, with_alpha: bool) -> Array:
-    """Points (ln A, ln l[, ln α]), indexed by α, length and amplitude."""
-    size, span = data_scales(data)
-    lengths = np.log(span) + np.arange(np.log(40), np.log(0.3 / len(data)), -_LENGTH_STEP)
-    alphas = _ALPHAS if with_alpha else _ALPHAS[:1]
-    grid = np.empty((len(alphas), len(lengths), len(_AMPLITUDES), 3))
-    grid[..., 0], grid[..., 1] = np.log(size) + _AMPLITUDES, lengths[:, None]
-    grid[..., 2] = alphas[:, None, None]
-    return grid[..., : 2 + with_alpha]
-
-
-def _limited(best: Array, bounds: Array, function: Callable[[Array], Array]) -> Array:
-    """Which coordinates would do as well on a bound, or are stopped by double precision."""
-    probes = np.tile(best, (3, len(best), 1))
-    index = np.arange(len(best))
-    probes[:, index, index] = [*bounds, best + 0.1]
-    values = function(np.vstack([best, *probes]))
-    changes = values[1:].reshape(3, -1) - values[0]
-    return (changes[:2] > -1e-5).any(axis=0) | np.isnan(changes[2])
+    parameters = dict(zip(names, np.exp(peak).tolist(), strict=True))
+    return Fit(data, _kernels(kernel, peak), kernel, parameters, on_bound)

@@ -68,6 +68,7 @@ def to_gpy(observations: Observations, kernel: Kernel) -> Model:
     errors = GPy.kern.Fixed(1, np.array(observations.covariance), name="data_covariance")
     errors.variance.fix()
     noise = GPy.likelihoods.Gaussian(variance=0.0)
+    noise.variance.unconstrain()  # zero has no place on GPy's positive scale
     noise.variance.fix()
     return Model(
         observations.x[:, None].copy(),

@@ -59,7 +59,7 @@ def winner_table(found: GaEnsemble) -> Table:
     """Table 5 or 7: each trial's fittest kernel."""
     rows = [{"trial": name, **describe(w)} for name, w in found.winners.items() if name != PURE]
     frame = pd.DataFrame(rows).assign(structure=lambda f: f["structure"].str.upper())
-    caption = f"The fittest kernel of each trial on {found.data.name}. The file of numbers adds its genes."
+    caption = f"The fittest kernel of each trial on {found.data.name}. Its genes are in the file."
     return Table(
         *_numbered(found, "Table", 5, 2), caption, frame, [Column("trial", "Trial"), *SCORES]
     )
@@ -100,10 +100,13 @@ def _histories(
     for axes, found in zip(panels, ensembles, strict=True):
         for trial, label in names.items():
             for run, history in enumerate(found.histories[trial]):
-                axes.step(
-                    np.arange(len(history)), history, where="post", lw=0.8 if trial == PAPER_TRIAL else 1.4, zorder=2 + (trial != PAPER_TRIAL),
-                    label=None if run else label, **TRIAL_STYLES[trial],
-                )  # fmt: skip
+                line = {"lw": 0.8, "zorder": 1} if trial == PAPER_TRIAL else {"lw": 1.4}
+                look: dict[str, Any] = {
+                    "label": None if run else label,
+                    **line,
+                    **TRIAL_STYLES[trial],
+                }
+                axes.plot(history, drawstyle="steps-post", **look)
                 columns = {"generation": np.arange(len(history)), "fitness": history}
                 frames.append(
                     pd.DataFrame({"kind": found.data.kind, "trial": trial, "run": run, **columns})

@@ -221,8 +221,8 @@ def recovery_findings(frame: pd.DataFrame) -> str:
     names = {"evidence": "The evidence", "ABC": "ABC"}
     sentences = [
         f"{names[row.method]} picks the right kernel in {row.right:.0%} ± {row.error:.0%} of "
-        f"{frame['mock'].nunique()} mocks and claims {row.claimed:.0%} on average. It gives the "
-        f"true kernel, at under 1%, in {row.excluded:.0%} of them."
+        f"{frame['mock'].nunique()} mocks and claims {row.claimed:.0%} on average. It rates the "
+        f"true kernel below 1% in {row.excluded:.0%} of them."
         for row in summarise(frame).itertuples()
     ]
     return " ".join([*sentences, f"Guessing would be right in {1 / frame['truth'].nunique():.0%}."])

@@ -15,14 +15,15 @@ from analysis.studies.claims import VERDICTS, Judgement
 
 
 def summary(rows: Sequence[Judgement]) -> str:
-    """How many claims got each verdict."""
+    """How many claims got each verdict, and the chief caveats."""
     counts = Counter(row.verdict for row in rows)
     parts = [
         f"**{counts[verdict]} {'is' if counts[verdict] == 1 else 'are'} {verdict}**"
         for verdict in VERDICTS
         if counts[verdict]
     ]
-    return f"Of the paper's {len(rows)} claims, {listing(parts)}."
+    headlines = [row.headline for row in rows if row.headline]
+    return " ".join([f"Of the paper's {len(rows)} claims, {listing(parts)}.", *headlines])
 
 
 def _card(row: Judgement) -> str:

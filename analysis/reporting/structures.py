@@ -22,7 +22,7 @@ def lottery(*ensembles: GaEnsemble) -> Plot:
         rows = list(dict.fromkeys([*best, *runs["structure"]]))
         place = runs["structure"].map(rows.index) + np.linspace(-0.25, 0.25, len(runs))
         axes.plot(
-            best.values(),
+            list(best.values()),
             range(len(best)),
             "|",
             ms=13,

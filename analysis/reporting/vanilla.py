@@ -8,7 +8,7 @@ from analysis.reporting import style
 from analysis.reporting.curves import PROBES, kernel_curves, reconstruction
 from analysis.reporting.items import Column, Plot, Table
 from analysis.reporting.text import counted, listing, measured, number, plain, with_unit
-from analysis.studies.vanilla import Comparison, discordant_pairs
+from analysis.studies.vanilla import Comparison, discordant_pairs, gap
 
 KERNEL = Column("kernel", "Kernel")
 
@@ -68,6 +68,20 @@ def band_findings(found: Comparison) -> str:
         f"{narrow}."
     )
     return " ".join([text, *bounded])
+
+
+def second_optimum(found: Comparison) -> str:
+    """What RBF's other maximum would change, if it has one."""
+    if (second := found.second_rbf) is None:
+        return ""
+    best, band = found.fits["rbf"], found.bands["rbf"]
+    shift = np.abs(gap(band, second.predict(band.z))).max()
+    return (
+        f"RBF has a second maximum, at $l$ = {second.parameters['length']:.3g} instead of "
+        f"{best.parameters['length']:.3g}, which is "
+        f"{best.log_likelihood - second.log_likelihood:.2f} lower in $\\ln\\mathcal L$. A local "
+        f"optimiser can stop there, and the two means differ by up to {shift:.1f} of that fit's σ."
+    )
 
 
 def _today(found: Comparison) -> pd.DataFrame:

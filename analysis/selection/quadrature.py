@@ -18,7 +18,8 @@ TOLERANCE = 0.002  # on ln Z between two rules, of which the finer is kept
 _DEPTH = 12.0  # the integrand is followed until it has fallen by this much in its logarithm
 _SURVEY_STEP = (0.8, 0.6, 2.5)  # of the first look, in ln A, ln l and ln α
 _RESOLVED = 1.6  # the mean change of the log-integrand between nodes; about one node for each σ
-_MOST_NODES = 8_000_000
+_MOST_NODES = 2_000_000
+_MOST_ZOOMS = 8
 
 _legendre = cache(np.polynomial.legendre.leggauss)
 
@@ -92,14 +93,16 @@ class _Integrand:
             values = self.likelihood.scan(kernels, _DEPTH, offset)
         else:
             values = self.likelihood(kernels, self.top - _DEPTH - offset) + offset
-        self.top = max(self.top, np.fmax.reduce(values, initial=-np.inf))
+        inside = np.all((self.bounds[0] <= flat) & (flat <= self.bounds[1]), axis=1)
+        self.top = np.fmax.reduce(values[inside], initial=self.top)
         return values.reshape(points.shape[:-1])
 
 
 def integrate(data: Dataset, kernel: str, prior: Prior) -> Posterior:
     """Find where the posterior is, then add nodes until they resolve it and two rules agree."""
     integrand = _Integrand(data, kernel, prior)
-    region = _locate(integrand)
+    region, peaks = _locate(integrand)
+    zooms = 0
     sizes = np.array([14, 14, 10][: region.shape[1]])
     previous = None
     while sizes.prod() <= _MOST_NODES:
@@ -109,6 +112,10 @@ def integrate(data: Dataset, kernel: str, prior: Prior) -> Posterior:
         values[failed] = -np.inf
         if (wider := _widened(region, values, integrand)) is not None:
             region, previous = wider, None
+            continue
+        tighter = _narrowed(region, nodes, values > integrand.top - _DEPTH, peaks)
+        if tighter is not None and zooms < _MOST_ZOOMS:
+            region, previous, zooms = tighter, None, zooms + 1
             continue
         mass = np.exp(values - values.max()) * reduce(np.multiply.outer, widths)
         log_evidence = float(values.max() + np.log(mass.sum()))
@@ -143,8 +150,8 @@ def _rule(region: Array, sizes: Array) -> tuple[list[Array], list[Array]]:
     return nodes, [half[k] * w for k, (_, w) in enumerate(rules)]
 
 
-def _locate(integrand: _Integrand) -> Array:
-    """A box around all that a survey of the prior, and climbs from its best points, find."""
+def _locate(integrand: _Integrand) -> tuple[Array, Array]:
+    """A box around all that a survey of the prior finds, and the peaks climbed from its best."""
     low, high = integrand.bounds
     steps = np.array(_SURVEY_STEP[: len(low)])
     counts = np.ceil((high - low) / steps).astype(int) + 1
@@ -156,7 +163,20 @@ def _locate(integrand: _Integrand) -> Array:
     peaks, heights = climb(integrand, points[np.argsort(-values)[:4]], integrand.bounds, 0.01)
     found = np.vstack([points, peaks])[np.r_[values, heights] > integrand.top - _DEPTH]
     corners = found.min(axis=0) - steps / 2, found.max(axis=0) + steps / 2
-    return np.clip(corners, low, high)
+    return np.clip(corners, low, high), peaks[heights > integrand.top - _DEPTH]
+
+
+def _narrowed(region: Array, nodes: list[Array], high: Array, peaks: Array) -> Array | None:
+    """A much smaller region, if one holds the peaks, the `high` nodes and their neighbours."""
+    tighter = region.copy()
+    for axis, indices in enumerate(np.nonzero(high)):
+        marks = np.r_[region[0, axis], nodes[axis], region[1, axis]]
+        held = np.r_[indices + 1, np.searchsorted(nodes[axis], peaks[:, axis])]
+        if held.size:
+            ends = marks[np.clip([held.min() - 1, held.max() + 2], 0, len(marks) - 1)]
+            if np.ptp(ends) < 0.5 * np.ptp(marks):
+                tighter[:, axis] = ends
+    return None if np.array_equal(tighter, region) else tighter
 
 
 def _widened(region: Array, values: Array, integrand: _Integrand) -> Array | None:
@@ -165,7 +185,7 @@ def _widened(region: Array, values: Array, integrand: _Integrand) -> Array | Non
     for axis in range(values.ndim):
         for side, direction in enumerate((-1, 1)):
             if values.take(-side, axis=axis).max() > integrand.top - _DEPTH + 3:
-                wider[side, axis] += direction * _SURVEY_STEP[axis]
+                wider[side, axis] += direction * 0.3 * np.ptp(region[:, axis])
     wider = np.clip(wider, *integrand.bounds)
     return None if np.array_equal(wider, region) else wider
 

@@ -1,5 +1,6 @@
 """The paper's claims, and the verdict on each from the measures of this run."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -34,6 +35,7 @@ class Judgement:
     found: str
     verdict: str
     caveat: str
+    headline: str
     figure: str
 
 
@@ -42,6 +44,9 @@ def judge(measures: Mapping[str, Any], skipped: Mapping[str, str]) -> list[Judge
 
     def within(ranges: Mapping[str, list[float]]) -> bool:
         return all(low <= measures[name] <= high for name, (low, high) in ranges.items())
+
+    def filled(template: str) -> str:
+        return re.sub(r"-(?=\d)", "−", template.format_map(measures))
 
     rows = []
     for claim in _paper()["claim"]:
@@ -54,8 +59,11 @@ def judge(measures: Mapping[str, Any], skipped: Mapping[str, str]) -> list[Judge
             verdict = CAVEAT
         else:
             verdict = REPRODUCED
-        found = " ".join(reasons) or claim["found"].format_map(measures).replace("-", "−")
-        caveat = claim["caveat"] if verdict == CAVEAT else ""
+        found = " ".join(reasons) or filled(claim["found"])
+        caveat, headline = (
+            filled(claim.get(key, "")) if verdict == CAVEAT else ""
+            for key in ("caveat", "headline")
+        )
         stated = claim["id"], claim["claim"], claim["published"]
-        rows.append(Judgement(*stated, found, verdict, caveat, claim["figure"]))
+        rows.append(Judgement(*stated, found, verdict, caveat, headline, claim["figure"]))
     return rows

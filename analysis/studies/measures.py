@@ -38,7 +38,11 @@ def vanilla_measures(found: Comparison) -> dict[str, Any]:
     bands, scores = found.bands, found.scores.set_index("kernel")
     inside = ~bands["rbf"].extrapolated
     discordant, pairs = discordant_pairs(scores["log_likelihood"], scores["chi2"])
+    second = found.second_rbf or found.fits["rbf"]
+    beside = {**bands, "rbf": second.predict(bands["rbf"].z)}
     return {
+        "second_drop": found.fits["rbf"].log_likelihood - second.log_likelihood,
+        **{f"second_{kernel}": _far_gap(beside, kernel, found.data.kind) for kernel in bands},
         "gap": found.largest_gap(extrapolated=False),
         "joint_gap": max(
             _joint_gap(a, b)[inside].max() for a in bands.values() for b in bands.values()
@@ -87,6 +91,7 @@ def ga_measures(found: GaEnsemble) -> dict[str, Any]:
     return {
         "mutation_gain": found.mutation_gain,
         "best_trial": runs["trial"][runs["fitness"].idxmax()],
+        "published": published_fitness(found.data),
         "rbf_m52": paper,
         "above_published": paper - published_fitness(found.data),
         "trial_best": found.winners[PAPER_TRIAL].fitness,

@@ -34,7 +34,7 @@ def code_version() -> str:
 def _identity(argument: object) -> object:
     """What an argument means, without the caches and shared references that pickling would see."""
     if isinstance(argument, Dataset):
-        return argument.name, argument.checksum
+        return argument.name, argument.unit, argument.checksum
     if isinstance(argument, tuple | list):
         return [_identity(item) for item in argument]
     text = repr(argument)

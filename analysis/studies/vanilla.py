@@ -12,7 +12,7 @@ from analysis.cosmology.lcdm import fit_lcdm
 from analysis.datasets.dataset import Dataset
 from analysis.gp.band import Band
 from analysis.gp.coordinate import coordinate
-from analysis.gp.fit import Fit, fit
+from analysis.gp.fit import Fit, fit, runner_up
 from analysis.gp.process import chi_squared
 from analysis.studies.settings import Settings
 from analysis.studies.store import stored
@@ -34,13 +34,17 @@ def gap(band: Band, reference: Band) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """`bands` and `scores` are GPy's. `scores` also says how far our own code is from GPy."""
+    """`bands` and `scores` are GPy's. `scores` also says how far our own code is from GPy.
+
+    `second_rbf` is RBF at another local maximum of ln L, if it has one.
+    """
 
     data: Dataset
     fits: Mapping[str, Fit]
     bands: Mapping[str, Band]
     scores: pd.DataFrame
     lcdm_chi2: float
+    second_rbf: Fit | None
 
     def largest_gap(self, extrapolated: bool) -> float:
         """The most that one kernel's mean lies from another's in its σ, inside or past the data."""
@@ -82,4 +86,5 @@ def _compare(data: Dataset, kernels: tuple[str, ...]) -> Comparison:
                 "mean_error": np.abs(gap(bands[name], ours)).max(),
             }
         )
-    return Comparison(data, fits, bands, pd.DataFrame(rows), fit_lcdm(data).chi2)
+    second = runner_up(data, fits["rbf"]) if "rbf" in fits else None
+    return Comparison(data, fits, bands, pd.DataFrame(rows), fit_lcdm(data).chi2, second)
