@@ -98,7 +98,8 @@ def _search(data: Dataset, kernel: str, fine: bool) -> tuple[Array, Array, float
     dimension, likelihood = len(family(kernel).parameters), likelihood_of(data)
     bounds, (size, span) = search_bounds(data)[:, :dimension], np.log(data_scales(data))
     if fine:
-        amplitudes, lengths = _FINE_AMPLITUDES, np.arange(*bounds[::-1, 1], -_FINE_LENGTH_STEP)
+        amplitudes = _FINE_AMPLITUDES
+        lengths = np.arange(bounds[1, 1], bounds[0, 1], -_FINE_LENGTH_STEP)
     else:
         amplitudes = _AMPLITUDES
         lengths = span + np.arange(np.log(40), np.log(0.3 / len(data)), -_LENGTH_STEP)

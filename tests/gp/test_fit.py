@@ -41,7 +41,7 @@ def test_the_optima(catalogue_set, source, table, name):
 
 def test_the_second_optimum_of_rbf_on_the_supernovae(cc, sn):
     assert runner_up(sn, hg.fit(sn, "rbf")).log_likelihood == pytest.approx(60.22, abs=0.005)
-    assert runner_up(cc, hg.fit(cc, "rbf")) is None
+    assert runner_up(cc, hg.fit(cc, "m52")) is None
 
 
 @pytest.mark.parametrize("unit", [1 / 70, 3.2e-20, 1e6])

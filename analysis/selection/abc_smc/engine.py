@@ -9,7 +9,7 @@ import logging
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 
 import numpy as np
@@ -172,13 +172,12 @@ def run_pyabc(
             sampler=pyabc.SingleCoreSampler(check_max_eval=True),
             acceptor=_accept,
         )
-        abc.history = history = LightHistory(abc.new("sqlite://"))
-        abc.run(-np.inf, generations, _LEAST_ACCEPTANCE)
+        with closing(LightHistory(abc.new("sqlite://"))) as abc.history:
+            abc.run(-np.inf, generations, _LEAST_ACCEPTANCE)
     frames = []
-    for t in range(history.n_populations):
-        for m, share in history.get_model_probabilities(t)["p"].items():
-            points, weights = history.get_distribution(m, t)
-            frames.append(
-                points.assign(generation=t, kernel=simulators[m].kernel, weight=share * weights)
-            )
-    return frames, np.array([-abc.eps(t) for t in range(history.n_populations)])
+    for t, particles in enumerate(abc.history.populations):
+        for m, share in sorted(particles.get_model_probabilities()["p"].items()):
+            points, weights = particles.get_distribution(m)
+            columns = {"generation": t, "kernel": simulators[m].kernel, "weight": share * weights}
+            frames.append(points.assign(**columns))
+    return frames, np.array([-abc.eps(t) for t in range(len(abc.history.populations))])

@@ -35,6 +35,11 @@ class LightHistory:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._history, name)
 
+    def close(self) -> None:
+        """Close the in-memory database, which pyabc leaves to a collector in any thread."""
+        self._history._session.close()
+        self._history._engine.dispose()
+
     def append_population(
         self, t: int, epsilon: float, population: Population, *args: Any, **kwargs: Any
     ) -> None:
