@@ -43,11 +43,6 @@ def _identity(argument: object) -> object:
     return text
 
 
-def _compute(key: str, work: Callable[[], R]) -> R:
-    with one_thread():
-        return work()
-
-
 def stored(study: Callable[P, R]) -> Callable[P, R]:
     """Keep a study's result. A second process that wants it waits for the first, then reads it.
 
@@ -60,9 +55,14 @@ def stored(study: Callable[P, R]) -> Callable[P, R]:
         call.apply_defaults()
         name = f"{study.__module__}.{study.__qualname__}"
         key = hashlib.sha256(repr(_identity([name, *call.arguments.values()])).encode()).hexdigest()
-        folder = cache_folder() / "results" / code_version() / key[:32]
-        with FileLock(folder.with_suffix(".lock")):
-            remembered = joblib.Memory(folder, verbose=0).cache(_compute, ignore=["work"])
-            return remembered(key, lambda: study(*args, **kwargs))
+        path = cache_folder() / "results" / code_version() / f"{key[:32]}.joblib"
+        with FileLock(path.with_suffix(".lock")):
+            if path.exists():
+                return joblib.load(path)
+            with one_thread():
+                result = study(*args, **kwargs)
+            joblib.dump(result, partial := path.with_suffix(".part"))
+            partial.replace(path)  # so that an interruption leaves no half result
+            return result
 
     return recall

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -55,6 +57,16 @@ def test_chapters_side_by_side_compute_once(counting, cc):
     with ThreadPoolExecutor(3) as pool:
         assert len(set(pool.map(study, [cc] * 3))) == 1
     assert len(calls) == 1
+
+
+def test_another_process_finds_every_result(tmp_path, monkeypatch):
+    monkeypatch.setenv("HUBBLE_GP_CACHE", str(tmp_path))
+    code = (
+        "from analysis.studies.store import stored; [stored(lambda x: print(x))(x) for x in (2, 1)]"
+    )
+    runs = [code.replace("(2, 1)", "(1, 2)"), code]
+    printed = [subprocess.check_output([sys.executable, "-c", run], text=True) for run in runs]
+    assert printed == ["1\n2\n", ""]
 
 
 def test_an_argument_with_no_stable_identity_is_refused(counting, cc):
