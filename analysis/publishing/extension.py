@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from pybtex.style.template import join, node
 from sphinx.application import Sphinx
 from sphinxcontrib.bibtex.plugin import register_plugin
-from sphinxcontrib.bibtex.style.referencing import BracketStyle
+from sphinxcontrib.bibtex.style.referencing import BracketStyle, PersonStyle
 from sphinxcontrib.bibtex.style.referencing.author_year import AuthorYearReferenceStyle
 
 from analysis.publishing.links import Links
@@ -16,9 +17,31 @@ def _round() -> BracketStyle:
 
 
 @dataclass
+class _Authors(PersonStyle):
+    """Reads BibTeX's "Riess and others" as Riess et al., and not as two people."""
+
+    def names(self, role: str, full: bool) -> Any:
+        usual = super().names(role, full)
+
+        @node
+        def shortened(children: Any, data: Any) -> Any:
+            people = data["entry"].persons.get(role, [])
+            if len(people) == 2 and str(people[1]) == "others":
+                first = self.style_plugin.format(people[0], self.abbreviate)
+                return join[first, self.other].format_data(data)
+            return usual.format_data(data)
+
+        return shortened
+
+    def author_or_editor_or_title(self, full: bool) -> Any:
+        return self.names("author", full)
+
+
+@dataclass
 class _RoundCitations(AuthorYearReferenceStyle):
     """Moresco (2015) and (Moresco, 2015), as astronomers cite."""
 
+    person: PersonStyle = field(default_factory=_Authors)
     bracket_parenthetical: BracketStyle = field(default_factory=_round)
     bracket_textual: BracketStyle = field(default_factory=_round)
 

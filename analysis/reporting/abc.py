@@ -148,7 +148,9 @@ def distributions(found: AbcEnsemble, parameter: str) -> Plot:
     for axes in grid.flat[len(found.kernels) :]:
         axes.set_visible(False)
     figure.supxlabel("generation", fontsize="medium")
-    figure.supylabel(f"${symbol}$" + (f" [{unit_label(unit)}]" if unit else ""), fontsize="medium")
+    figure.supylabel(
+        f"{parameter} ${symbol}$" + (f" [{unit_label(unit)}]" if unit else ""), fontsize="medium"
+    )
     return Plot(
         *_panel(found, letter),
         f"The weighted distribution of the {parameter} {symbol} in each generation of the first "

@@ -7,7 +7,7 @@ from analysis.reporting import style
 from analysis.reporting.curves import PROBES
 from analysis.reporting.genetic import SCORES, TRIAL_STYLES
 from analysis.reporting.items import Plot, Table
-from analysis.reporting.text import counted, plain
+from analysis.reporting.text import counted, plain, scientific
 from analysis.studies.claims import published_fitness
 from analysis.studies.ga_trials import PAPER_TRIAL, GaEnsemble, describe
 
@@ -87,8 +87,9 @@ def loophole_findings(found: GaEnsemble) -> str:
     amplitude, length, power = hidden.chromosome[:3]
     lead = hidden.fitness - found.best.fitness
     return (
-        f"On {plain(found.data.name)}, the genes $C$ = {amplitude:.4g}, $l$ = {length:.1e} and "
-        f"$n$ = {power:.1e} are exactly the best RBF kernel, yet have $k_\\mathrm{{eff}} = "
-        f"{hidden.k_eff}$ and $\\mathcal F = {hidden.fitness:.2f}$. That is {abs(lead):.1f} "
-        f"{'above' if lead > 0 else 'below'} the fittest kernel that pays."
+        f"On {plain(found.data.name)}, the genes $C$ = {amplitude:.4g}, $l$ = "
+        f"${scientific(length, 1)}$ and $n$ = ${scientific(power, 1)}$ are exactly the best RBF "
+        f"kernel, yet have $k_\\mathrm{{eff}} = {hidden.k_eff}$ and $\\mathcal F = "
+        f"{hidden.fitness:.2f}$. That is {abs(lead):.1f} {'above' if lead > 0 else 'below'} the "
+        "fittest kernel that pays."
     )

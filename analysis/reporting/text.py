@@ -33,6 +33,12 @@ def measured(value: float, error: float) -> str:
     return f"{number(value, spec)} ± {number(error, spec)}"
 
 
+def scientific(value: float, digits: int = 0) -> str:
+    """A power of ten, for use inside mathematics."""
+    mantissa, exponent = f"{value:.{digits}e}".split("e")
+    return rf"{mantissa}\times 10^{{{int(exponent)}}}" if value else "0"
+
+
 def counted(count: int, noun: str) -> str:
     """ "1 run", "2 runs"."""
     return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -2,12 +2,13 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtr
 
 from analysis.gp.kernels import FAMILIES, Kernel
 from analysis.reporting import style
 from analysis.reporting.curves import PROBES, kernel_curves, reconstruction
 from analysis.reporting.items import Column, Plot, Table
-from analysis.reporting.text import counted, listing, measured, number, plain, with_unit
+from analysis.reporting.text import counted, listing, measured, number, plain, scientific, with_unit
 from analysis.studies.vanilla import Comparison, discordant_pairs, gap
 
 KERNEL = Column("kernel", "Kernel")
@@ -129,8 +130,8 @@ def score_table(found: Comparison) -> Table:
         KERNEL,
         Column("log_likelihood", "ln L", format=".3f"),
         Column("chi2", "χ²", format=".2f"),
-        Column("amplitude", "A", found.data.unit, ".4g"),
-        Column("length", "l", format=".4g"),
+        Column("amplitude", "A", found.data.unit, "#.4g"),
+        Column("length", "l", format="#.4g"),
         Column("alpha", "α" if frame["alpha"].notna().any() else "", format=".3g"),
     ]
     caption = f"ln L and χ² on {found.data.name} (N = {len(found.data)}), computed by GPy at the "
@@ -149,8 +150,8 @@ def score_findings(found: Comparison) -> str:
         text = (
             f"{best['kernel']} has the highest $\\ln\\mathcal L$, {lead:.2f} above the lowest. "
             f"That is a likelihood ratio of {np.exp(min(lead, 700)):.3g}, "
-            f"{'which is weak support' if lead < np.log(20) else 'which is strong support'}. The "
-            "kernel with the higher $\\ln\\mathcal L$ has the lower $\\chi^2$ in "
+            f"{'which is not strong support' if lead < np.log(20) else 'which is strong support'}. "
+            "The kernel with the higher $\\ln\\mathcal L$ has the lower $\\chi^2$ in "
             f"{pairs - against} of {counted(pairs, 'pair')}. "
         )
     who = (
@@ -162,7 +163,7 @@ def score_findings(found: Comparison) -> str:
     )
     text += f"$\\chi^2$ is below $N = {size}$ for {who}. "
     text += f"Flat ΛCDM, with two parameters, gives $\\chi^2 = {found.lcdm_chi2:.1f}$."
-    if found.lcdm_chi2 < size - 2 - 2 * np.sqrt(2 * size):
+    if chdtr(size - 2, found.lcdm_chi2) < 0.025:
         text += (
             " So rigid a model cannot overfit, and yet it too falls far short of $N$. The low "
             f"values point to generous errors on the {PROBES[found.data.kind].noun}, not to "
@@ -175,7 +176,7 @@ def agreement(*comparisons: Comparison) -> str:
     """How closely our own likelihood and prediction match GPy's."""
     return " ".join(
         f"On {plain(found.data.name)}, the two differ by at most "
-        f"{found.scores['log_likelihood_error'].max():.0e} in $\\ln\\mathcal L$ and "
-        f"{found.scores['mean_error'].max():.0e}σ in the mean."
+        f"${scientific(found.scores['log_likelihood_error'].max())}$ in $\\ln\\mathcal L$ and "
+        f"${scientific(found.scores['mean_error'].max())}\\,\\sigma$ in the mean."
         for found in comparisons
     )
