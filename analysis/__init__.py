@@ -1,7 +1,10 @@
 """Gaussian-process reconstructions of the expansion history, and the choice of their kernel."""
 
+import time
 from importlib import import_module
 from typing import Any
+
+IMPORTED_AT = time.time()  # the results store distrusts source files that changed after this
 
 # Each public name's module. They load on first use, which keeps `import analysis` quick.
 _MODULES = {

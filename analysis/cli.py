@@ -72,8 +72,6 @@ def _data(options: argparse.Namespace) -> None:
 
     names = ("kind", "columns", "covariance", "systematics", "z_min", "z_max")
     given = {name: value for name in names if (value := getattr(options, name)) is not None}
-    if given and options.data is None:
-        raise DataError("Those options say how to read a data set. Name one.")
     if "columns" in given:
         given["columns"] = dict(given["columns"])
     print(describe(options.data, **given))

@@ -34,7 +34,7 @@ def test_data_passes_its_options_on(tmp_path, capsys):
     ("arguments", "message"),
     [
         (["data", "unoin3"], "Did you mean 'union3'?"),
-        (["data", "--z-max", "1"], "Name one"),
+        (["data", "--z-max", "1"], "name a data set"),
         (["reconstruct", "cc31", "-p", "sn_data", "union3"], "as DATA"),
     ],
 )

@@ -188,7 +188,7 @@ class History:
         return np.exp(np.log1p(z)[:, None] * (1 + self._mean_deceleration(z)))
 
     def _dark_energy(self, omega_m_prior: Any) -> Curve:
-        mean, sigma = scale.gaussian(omega_m_prior, "omega_m_prior", (0, 1))
+        mean, sigma = scale.gaussian(omega_m_prior, "omega_m_prior")
         low, high = ndtr(np.array([-mean, 1 - mean]) / sigma)
         strata = np.linspace(low, high, 2 * len(self.weights) + 1)[1::2]
         omega_m = mean + sigma * ndtri(np.random.default_rng(2).permutation(strata))

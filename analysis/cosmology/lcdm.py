@@ -10,7 +10,6 @@ from scipy.optimize import minimize_scalar
 from analysis.common.arrays import Array
 from analysis.cosmology.inputs import check_datasets
 from analysis.cosmology.models import Cosmology
-from analysis.cosmology.observables import whiten
 from analysis.datasets.dataset import Dataset
 
 
@@ -46,7 +45,7 @@ def best_scales(cosmology: Cosmology, datasets: Sequence[Dataset]) -> tuple[Arra
         curve = cosmology.unscaled(data)
         additive = data.kind == "supernova"
         columns = [np.ones(len(data)), data.values - curve] if additive else [curve, data.values]
-        systems.append(whiten(data, np.transpose(columns)))
+        systems.append(data.whiten(np.transpose(columns)))
     groups = [i if data.kind == "supernova" else data.kind for i, data in enumerate(datasets)]
     scales, chi2 = np.empty((2, len(datasets)))
     for i, system in enumerate(systems):

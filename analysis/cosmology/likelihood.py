@@ -11,7 +11,7 @@ import numpy as np
 
 from analysis.common.arrays import Array
 from analysis.cosmology.grid import NODES, Shape, interpolation
-from analysis.cosmology.observables import coasting, departure, quantities, whiten
+from analysis.cosmology.observables import coasting, departure, quantities
 from analysis.cosmology.scales import (
     Scales,
 )
@@ -37,7 +37,7 @@ class Reduced:
             system = np.column_stack([design, data.values - coasting(data)])
         else:
             system = np.column_stack([design * coasting(data)[:, None], data.values])
-        system = whiten(data, system)
+        system = data.whiten(system)
         reduced = np.asarray(np.linalg.qr(system, mode="r"))
         return cls(present, reduced[:, :-1], reduced[:, -1], column)
 

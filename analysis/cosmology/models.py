@@ -1,5 +1,6 @@
 """Flat universes of matter and dark energy, for mocks and for comparison."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,3 +52,14 @@ class Cosmology:
     def unscaled(self, data: Dataset) -> Array:
         """Each row's prediction without its scale."""
         return unscaled(data, (1 + data.z) / self.expansion(data.z), self.reach(data.z))
+
+
+def checked_cosmologies(given: Iterable[Sequence[float]]) -> tuple[Cosmology, ...]:
+    """Cosmologies from one (Ωm, w0, wa), or from a list of them."""
+    try:
+        triples = np.atleast_2d(np.array(list(given), dtype=float))
+    except (TypeError, ValueError):
+        triples = np.empty((0, 0))
+    if triples.shape[1:] != (3,):
+        raise DataError(f"`cosmologies` must be a list of (Ωm, w0, wa), not {given!r}.")
+    return tuple(Cosmology(*triple) for triple in triples.tolist())

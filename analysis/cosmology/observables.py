@@ -5,17 +5,11 @@ together with a smooth departure from it, and one scale for the whole data set.
 """
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from analysis.common.arrays import Array
 from analysis.datasets.dataset import Dataset
 
 MAGNITUDES_PER_E_FOLD = 5 / np.log(10)
-
-
-def whiten(data: Dataset, columns: Array) -> Array:
-    """L⁻¹ times the columns, where L Lᵀ is the covariance: their errors become independent."""
-    return solve_triangular(data.cholesky, columns, lower=True, check_finite=False)
 
 
 def quantities(data: Dataset) -> Array:

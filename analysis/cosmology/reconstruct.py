@@ -7,13 +7,14 @@ from scipy.special import chdtrc
 
 from analysis.common.errors import DataError
 from analysis.common.threads import one_thread
+from analysis.common.units import HUBBLE_UNIT
 from analysis.cosmology.grid import Z_LIMIT
 from analysis.cosmology.history import History
 from analysis.cosmology.inputs import check_datasets
 from analysis.cosmology.likelihood import Likelihood
 from analysis.cosmology.posterior import sample
 from analysis.cosmology.proposal import best_fit, propose
-from analysis.cosmology.scales import HUBBLE_UNIT, Gaussian, Scales, find_scales
+from analysis.cosmology.scales import Gaussian, Scales, find_scales
 from analysis.datasets.dataset import Dataset
 
 

@@ -13,19 +13,25 @@ import numpy as np
 
 from analysis.common.arrays import Array
 from analysis.common.errors import DataError
+from analysis.common.units import HUBBLE_UNIT
 from analysis.cosmology.grid import LIGHT_SPEED, NODES
 from analysis.cosmology.lcdm import best_scales
 from analysis.cosmology.models import Cosmology
-from analysis.cosmology.observables import MAGNITUDES_PER_E_FOLD, whiten
+from analysis.cosmology.observables import MAGNITUDES_PER_E_FOLD
 from analysis.cosmology.prior import SCALE_WIDTH
 from analysis.datasets.dataset import Dataset
 
 Gaussian: TypeAlias = tuple[float, float]
 
 LOG_H0, LOG_RULER = len(NODES), len(NODES) + 1
-HUBBLE_UNIT = "km / (s Mpc)"
 _H0_RANGE = (20.0, 250.0)  # outside it, H is not in km/s/Mpc
 _MB_RANGE = (-22.0, -16.5)  # outside it, supernova data are not apparent magnitudes
+PRIOR_LIMITS = {  # of each Gaussian prior's mean
+    "h0_prior": (0.0, np.inf),
+    "rd_prior": (0.0, np.inf),
+    "mb_prior": _MB_RANGE,
+    "omega_m_prior": (0.0, 1.0),
+}
 _SAME_UNIT = 4.0  # two values of H₀ that differ by a larger factor are in different units
 
 
@@ -55,8 +61,9 @@ def holds_magnitudes(data: Dataset) -> bool:
     return bool(_MB_RANGE[0] < _zero_point(offset, np.log(70)) < _MB_RANGE[1])
 
 
-def gaussian(given: Any, name: str, limits: tuple[float, float]) -> Gaussian:
+def gaussian(given: Any, name: str) -> Gaussian:
     """A prior given as (mean, sigma), checked."""
+    limits = PRIOR_LIMITS[name]
     try:
         mean, sigma = map(float, given if np.ndim(given) == 1 else ())
     except (TypeError, ValueError):
@@ -135,15 +142,15 @@ def find_scales(datasets: Sequence[Dataset], h0_prior: Any, mb_prior: Any, rd_pr
     magnitudes = tuple(i for i, data in enumerate(datasets) if holds_magnitudes(data))
 
     if h0_prior is not None:
-        h0_prior = gaussian(h0_prior, "h0_prior", (0, np.inf))
+        h0_prior = gaussian(h0_prior, "h0_prior")
         h0.append(("`h0_prior`", h0_prior[0]))
     if rd_prior is not None:
-        rd_prior = gaussian(rd_prior, "rd_prior", (0, np.inf))
+        rd_prior = gaussian(rd_prior, "rd_prior")
         if LOG_RULER not in columns:
             raise DataError("`rd_prior` needs BAO data, and none were given.")
         h0.append(("`rd_prior` (Mpc)", LIGHT_SPEED * np.exp(-start[LOG_RULER]) / rd_prior[0]))
     if mb_prior is not None:
-        mb_prior = gaussian(mb_prior, "mb_prior", _MB_RANGE)
+        mb_prior = gaussian(mb_prior, "mb_prior")
         if len(magnitudes) != 1:
             raise DataError(
                 "`mb_prior` needs exactly one supernova set of apparent magnitudes, and there are "
@@ -168,7 +175,7 @@ def find_scales(datasets: Sequence[Dataset], h0_prior: Any, mb_prior: Any, rd_pr
 def _require_signal(datasets: Sequence[Dataset]) -> None:
     """Refuse H(z) data that allow H = 0: ln H₀ would then have no lower limit but the prior's."""
     if datasets:
-        zero = sum(np.sum(whiten(data, data.values) ** 2) for data in datasets)
+        zero = sum(np.sum(data.whiten(data.values) ** 2) for data in datasets)
         if zero - best_scales(Cosmology(), datasets)[1].sum() < 25:
             raise DataError(
                 "The H(z) data are within 5σ of zero, so they cannot set the scale. Check that "

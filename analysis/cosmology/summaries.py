@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from analysis.common.arrays import Array
+from analysis.common.units import unit_label
 from analysis.gp.band import Band
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ class Estimate:
     def __repr__(self) -> str:
         centre, below, above = self.rounded()
         errors = f"± {above}" if below == above else f"+{above} -{below}"
-        return f"{centre} {errors} {self.unit.replace('km / (s Mpc)', 'km/s/Mpc')}".strip()
+        return f"{centre} {errors} {unit_label(self.unit)}".strip()
 
 
 def _batches(curve: Curve, z: Array) -> Iterator[Array]:

@@ -92,6 +92,12 @@ class Dataset:
                 digest.update(np.ascontiguousarray(array, dtype="<f8").data)
         return digest.hexdigest()
 
+    def whiten(self, columns: Array) -> Array:
+        """L⁻¹ times the columns, where L Lᵀ is the covariance: their errors become independent."""
+        from scipy.linalg import solve_triangular
+
+        return solve_triangular(self.cholesky, columns, lower=True, check_finite=False)
+
     def with_values(self, values: Array) -> "Dataset":
         """A mock, named as one: other values with the same redshifts, covariance and factor."""
         mock = copy.copy(self)

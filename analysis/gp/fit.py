@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -16,21 +17,23 @@ from analysis.gp.optimise import climb
 from analysis.gp.process import Process
 
 # The searches start from grids in ln A and ln l, in units of the data's own size and span.
-_AMPLITUDES = np.log([0.03, 0.4, 1.0, 2.5, 8.0, 40.0])
+_AMPLITUDES = np.log([0.05, 0.6, 1.2, 2.5, 6.0, 30.0])
 _FINE_AMPLITUDES = np.arange(-5.0, 4.0, 0.3)
 _LENGTH_STEP, _FINE_LENGTH_STEP = 0.5, 0.15
 _ALPHAS = np.log([0.1, 0.7, 5.0, 200.0])
 _DEPTH = 6.0  # in ln L: a length whose best amplitude is this close to the top may start a climb
+_MOST_STARTS = 6  # for each α
+_WIGGLY = 4.0  # lengths to the data's span
 _CLEAR_SIGNAL = 25.0  # in ln L, above the shortest length
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit(Process):
-    """One kernel's GP. `on_bound` names the hyperparameters that ended on a limit of the search."""
+    """One kernel's GP: `optimised`, or at hyperparameters that were given."""
 
     kernel: str
     parameters: Mapping[str, float]
-    on_bound: tuple[str, ...] = ()
+    optimised: bool = False
 
     @classmethod
     def at(cls, data: Dataset, kernel: str, **parameters: float) -> Fit:
@@ -39,6 +42,21 @@ class Fit(Process):
         if shape:
             raise DataError("A fit takes one number for each hyperparameter.")
         return cls(data, function, kernel, {k: float(v) for k, v in parameters.items()})
+
+    @cached_property
+    def on_bound(self) -> tuple[str, ...]:
+        """The hyperparameters that do as well on a limit of the search, or that rounding stops."""
+        if not self.optimised:
+            return ()
+        peak, index = np.log(list(self.parameters.values())), np.arange(len(self.parameters))
+        probes = np.tile(peak, (3, len(peak), 1))
+        probes[:, index, index] = [*search_bounds(self.data)[:, index], peak + 0.1]
+        values = likelihood_of(self.data)(
+            _kernels(self.kernel, probes), self.log_likelihood - _DEPTH
+        )
+        changes = values.reshape(3, -1) - self.log_likelihood
+        limited = (changes[:2] > -1e-5).any(axis=0) | np.isnan(changes[2])
+        return tuple(name for name, flag in zip(self.parameters, limited, strict=True) if flag)
 
     def __repr__(self) -> str:
         values = ", ".join(f"{name} = {value:.5g}" for name, value in self.parameters.items())
@@ -53,10 +71,10 @@ class Fit(Process):
 
 def data_scales(data: Dataset) -> tuple[float, float]:
     """The size of the values, and the span of the GP's coordinate."""
-    span = float(np.ptp(likelihood_of(data).full.x))
+    size, span = likelihood_of(data).scales
     if span == 0:
         raise DataError(f"{data.name}: all rows are at one redshift, so there is no curve to fit.")
-    return float(np.sqrt(np.mean(data.values**2 + data.covariance.diagonal()))), span
+    return size, span
 
 
 def search_bounds(data: Dataset) -> Array:
@@ -75,17 +93,17 @@ def fit(data: Dataset, kernel: str = "rbf") -> Fit:
     peaks, heights, as_noise = _search(data, kernel, fine=False)
     best, height = peaks[0], heights[0]
     # Faint or wiggly signals give ln L many low hills, which only a finer grid tells apart.
-    if height < as_noise + _CLEAR_SIGNAL or best[1] < np.log(data_scales(data)[1] / 4):
+    if height < as_noise + _CLEAR_SIGNAL or best[1] < np.log(data_scales(data)[1] / _WIGGLY):
         peaks, heights, _ = _search(data, kernel, fine=True)
-        best, height = (peaks[0], heights[0]) if heights[0] > height else (best, height)
-    return _fit_at(data, kernel, best, height)
+        best = peaks[0] if heights[0] > height else best
+    return _fit_at(data, kernel, best)
 
 
 def runner_up(data: Dataset, best: Fit) -> Fit | None:
     """The highest maximum of ln L at a clearly different length, if one comes near the best."""
-    for peak, height in zip(*_search(data, best.kernel, fine=False)[:2], strict=True):
+    for peak in _search(data, best.kernel, fine=False)[0]:
         if abs(peak[1] - np.log(best.parameters["length"])) > _LENGTH_STEP:
-            return _fit_at(data, best.kernel, peak, height)
+            return _fit_at(data, best.kernel, peak)
     return None
 
 
@@ -102,7 +120,10 @@ def _search(data: Dataset, kernel: str, fine: bool) -> tuple[Array, Array, float
         lengths = np.arange(bounds[1, 1], bounds[0, 1], -_FINE_LENGTH_STEP)
     else:
         amplitudes = _AMPLITUDES
-        lengths = span + np.arange(np.log(40), np.log(0.3 / len(data)), -_LENGTH_STEP)
+        short = -np.log(_WIGGLY) + np.log(0.3 * _WIGGLY / len(data)) * np.arange(4) / 3
+        # An infinitely smooth kernel's ln L ripples along the length, so it gets half the step.
+        step = _LENGTH_STEP / (2 if family(kernel).smoothness == np.inf else 1)
+        lengths = span + np.append(np.arange(np.log(15), short[0], -step), short[1:])
     grid = _grid(size + amplitudes, lengths, dimension)
     values = likelihood.scan(_kernels(kernel, grid), _DEPTH).reshape(grid.shape[:-1])
     values = np.fmax(values, -np.inf)
@@ -121,26 +142,34 @@ def _grid(amplitudes: Array, lengths: Array, dimension: int) -> Array:
 
 
 def _starts(grid: Array, values: Array) -> Array:
-    """For each α, the best amplitude at the best few lengths and at the best few hilltops."""
+    """For each α, the best few hilltops of ln L along the length, each at its best amplitude."""
     starts = []
     for points, heights in zip(grid, values, strict=True):
-        profile = heights.max(axis=1)
-        ranked = np.argsort(-profile)
-        ranked = ranked[profile[ranked] > values.max() - _DEPTH]
+        amplitudes, profile = _best_amplitudes(points[0, :, 0], heights)
         padded = np.concatenate([[-np.inf], profile, [-np.inf]])
         hilltop = (profile >= padded[:-2]) & (profile > padded[2:])
-        lengths = np.union1d(ranked[:3], ranked[hilltop[ranked]][:5])
-        starts.append(points[lengths, heights[lengths].argmax(axis=1)])
+        lengths = np.flatnonzero(hilltop & (profile > values.max() - _DEPTH))
+        lengths = lengths[np.argsort(-profile[lengths])[:_MOST_STARTS]]
+        starts.append(np.column_stack([amplitudes[lengths], points[lengths, 0, 1:]]))
     return np.vstack(starts)
 
 
-def _fit_at(data: Dataset, kernel: str, peak: Array, height: float) -> Fit:
-    """A hyperparameter is on a bound if the bound does as well, or double precision stops it."""
-    names, index = family(kernel).parameters, np.arange(len(peak))
-    probes = np.tile(peak, (3, len(peak), 1))
-    probes[:, index, index] = [*search_bounds(data)[:, index], peak + 0.1]
-    changes = likelihood_of(data)(_kernels(kernel, probes), height - _DEPTH).reshape(3, -1) - height
-    limited = (changes[:2] > -1e-5).any(axis=0) | np.isnan(changes[2])
-    on_bound = tuple(name for name, flag in zip(names, limited, strict=True) if flag)
-    parameters = dict(zip(names, np.exp(peak).tolist(), strict=True))
-    return Fit(data, _kernels(kernel, peak), kernel, parameters, on_bound)
+def _best_amplitudes(axis: Array, heights: Array) -> tuple[Array, Array]:
+    """Each row's best ln A and its ln L, from the form c − k ln A − q/A² through three points."""
+    best = heights.argmax(axis=1)
+    around = best.clip(1, len(axis) - 2)[:, None] + [-1, 0, 1]
+    a, v = axis[around].T, heights[np.arange(len(best))[:, None], around].T
+    with np.errstate(all="ignore"):  # rows with no such peak keep their best point
+        da, dv = a[::2] - a[1], v[::2] - v[1]
+        du = np.expm1(-2 * da)
+        q = (dv[0] * da[1] - dv[1] * da[0]) / (du[1] * da[0] - du[0] * da[1])
+        k = -(dv[0] + q * du[0]) / da[0]
+        shift = 0.5 * np.log(2 * q / k)
+        peak = v[1] - k * shift - k / 2 + q
+    good = (da[0] < shift) & (shift < da[1]) & (k > 0)
+    return np.where(good, a[1] + shift, axis[best]), np.where(good, peak, heights.max(axis=1))
+
+
+def _fit_at(data: Dataset, kernel: str, peak: Array) -> Fit:
+    parameters = dict(zip(family(kernel).parameters, np.exp(peak).tolist(), strict=True))
+    return Fit(data, _kernels(kernel, peak), kernel, parameters, optimised=True)

@@ -34,6 +34,8 @@ class Likelihood:
 
     def __init__(self, data: Dataset) -> None:
         self.full = Observations(coordinate(data.kind, data.z), data.values, data.covariance)
+        size = np.sqrt(np.mean(data.values**2 + data.covariance.diagonal()))
+        self.scales = float(size), float(np.ptp(self.full.x))
         self._factor = data.cholesky
         self._levels: dict[int, tuple[Observations, float]] = {}
         self._grids: list[Array] = []
@@ -67,6 +69,12 @@ class Likelihood:
         """Small observations for a rough search: the data themselves, when they are few."""
         coarse = sum(len(nodes) <= _SKETCH_NODES for nodes in self._grids)
         return self.observations(max(coarse - 1, 0))
+
+    def sufficient(self, kernels: Kernel) -> list[Observations]:
+        """For each kernel, the fewest observations that stand for the data."""
+        if not self._grids:
+            return [self.full] * len(kernels)
+        return list(map(self.observations, self.evaluate(kernels)[1]))
 
     def observations(self, level: int) -> Observations:
         """The data at a level that `evaluate` has named."""

@@ -32,7 +32,7 @@ def climb(
     function: Callable[[Array], Array],
     starts: Array,
     bounds: Array,
-    tolerance: float = 1e-7,
+    tolerance: float = 1e-5,
     iterations: int = 100,
 ) -> tuple[Array, Array]:
     """Local maxima reached from `starts`, best first, and their values.
@@ -64,7 +64,11 @@ def climb(
         step, length = _newton_step(gradient * free, hessian, free, radius[active])
         trials[active] = np.minimum(np.maximum(here + step, bounds[0]), bounds[1])
         radius[active] = np.minimum(radius[active], np.maximum(length, 0.25 * radius[active]) * 2)
-        active = active[np.vecdot(gradient, step) > tolerance]
+        promised = np.vecdot(gradient, step)
+        # So small a step lands where Newton's method says, and needs no second look.
+        landed = active[(promised <= tolerance) & (length < _STEP)]
+        points[landed] = trials[landed]
+        active = active[(promised > tolerance) | ((length >= _STEP) & (promised > tolerance / 100))]
         if active.size == 0:
             break
     order = np.argsort(-samples[:, 0], kind="stable")

@@ -27,7 +27,7 @@ def predict(
     z = redshifts(z)
     x, factors = coordinate(data.kind, z), chain_rule(data.kind, z, int(derivative))
     likelihood = likelihood_of(data)
-    sources = [likelihood.observations(level) for level in likelihood.evaluate(kernels)[1]]
+    sources = likelihood.sufficient(kernels)
     means, variances = np.empty((2, len(kernels), len(z)))
     for index, observations in enumerate(sources):
         means[index], explained = _condition(observations, kernels[index], x, factors)

@@ -20,9 +20,13 @@ Scale = Literal["uniform", "log-uniform"]
 PAPER_KERNELS = ("rbf", "chy", "m52", "m72")  # the two-parameter kernels of the paper's Section 3
 # The upper ends of the paper's boxes, for amplitude and length.
 PAPER_BOXES = {"cc31": (200.0, 5.0), "pantheon-binned": (200.0, 100.0)}
-# The same in units of the data's size and span, for other data of each kind.
+_PAPER_CHECKSUMS = {
+    "0906389760d16c4e452f2dd51ed8200ba9b7959cf7a7e8601fd2d4b1641c5e85": "cc31",
+    "decc0fb1d879bf8a0fbde64db5950b710cd7430befd26eeef0c65c76da11ddbb": "pantheon-binned",
+}
+# The same boxes in units of the data's size and span, for other data of each kind.
 _RELATIVE_BOXES = {"hubble": (1.75, 2.64), "supernova": (9.5, 21.0)}
-_ROOM = 1.5  # a default box reaches at least this far past each kernel's optimum
+_ROOM, _MOST_WIDENING = 1.5, 3.0
 _ALPHA_HIGH = 2.0
 _LOG_DECADES = 2  # the depth of a default log-uniform range
 
@@ -97,17 +101,29 @@ class Prior:
                     )
         return tuple(notes)
 
-    def __str__(self) -> str:
-        ranges = {"A": self.amplitude, "l": self.length}
+    def describe(self, kernels: Iterable[str] = ()) -> str:
+        """The scale and the ranges, with that of α if one of the kernels has it."""
+        ranges = {"A": self.amplitude, "l": self.length, "α": "rq" in kernels and self.alpha}
         parts = [f"{name} in ({r[0]:.4g}, {r[1]:.4g})" for name, r in ranges.items() if r]
         return f"{self.scale}, {' and '.join(parts)}"
 
 
+def paper_name(data: Dataset) -> str | None:
+    """Which of the paper's two data sets these are, by their numbers; None for any others."""
+    return _PAPER_CHECKSUMS.get(data.checksum) if len(data) <= 40 else None
+
+
 def default_box(data: Dataset) -> Range:
-    """The upper ends for amplitude and length: the paper's on its data, else scaled to the data."""
-    if data.name in PAPER_BOXES:
-        return PAPER_BOXES[data.name]
+    """The upper ends for amplitude and length: the paper's on its data, else scaled to the data.
+
+    The box makes room for the kernels' optima, but only so far. Data that are nearly flat peak at
+    an endless length, and a prior that followed them there would pin the curve far past them.
+    """
+    if name := paper_name(data):
+        return PAPER_BOXES[name]
     scaled = np.multiply(data_scales(data), _RELATIVE_BOXES[data.kind])
-    optima = [list(fit(data, kernel).parameters.values()) for kernel in PAPER_KERNELS]
-    amplitude, length = np.maximum(scaled, _ROOM * np.max(optima, axis=0)).tolist()
+    fits = [fit(data, kernel) for kernel in PAPER_KERNELS]
+    optima = [list(best.parameters.values()) for best in fits if not best.on_bound]
+    wanted = np.max([scaled, *(_ROOM * np.array(optima))], axis=0)
+    amplitude, length = np.minimum(wanted, _MOST_WIDENING * scaled).tolist()
     return amplitude, length

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import solve_triangular
 
 from analysis.common.errors import DataError
 from analysis.datasets.dataset import Dataset
@@ -52,5 +51,5 @@ class Process:
 
 def chi_squared(data: Dataset, curve: ArrayLike) -> float:
     """(curve − y)ᵀ C⁻¹ (curve − y)."""
-    whitened = solve_triangular(data.cholesky, curve - data.values, lower=True, check_finite=False)
+    whitened = data.whiten(curve - data.values)
     return float(whitened @ whitened)

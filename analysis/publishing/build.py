@@ -59,11 +59,11 @@ class Build:
         """Whether union3 replaces the default. Asking here downloads once for all the chapters."""
         declared = (chapter.parameters.get("sn_data") for chapter in self.request.chapters)
         defaults = {parameter.default for parameter in declared if parameter}
-        by_default = "sn_data" not in self.request.typed and "None" in defaults
+        by_default = not self.request.values.get("sn_data") and "None" in defaults
         return by_default and book_supernovae().name == "union3"
 
     def _render_book(self, site: Site) -> str:
-        chronometers = self.request.data.get("cc_data") or load(Settings().cc_data)
+        chronometers = self.request.data.get("cc_data") or load(str(Settings().cc_data))
         site.write("_extra/explore-grid.js", explorer_script(chronometers))
         site.write("generated/parameters.md", parameter_table(self.request.chapters))
         site.write("generated/api.md", api_reference())

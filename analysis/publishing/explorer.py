@@ -7,11 +7,12 @@ import numpy as np
 from analysis.common.arrays import Array
 from analysis.common.errors import DataError
 from analysis.common.threads import one_thread
+from analysis.common.units import unit_label
 from analysis.datasets import Dataset
 from analysis.gp.fit import Fit
 from analysis.gp.kernels import FAMILIES
 from analysis.reporting.style import KERNEL_STYLES
-from analysis.reporting.text import measured, unit_label
+from analysis.reporting.text import measured
 
 _STEPS = 1000  # curves are kept in this many parts of the axis, which is finer than a pixel
 _MANY_ROWS = 300  # beyond this the grid is coarse, and spares the short lengths, which cost most

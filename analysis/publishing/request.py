@@ -9,10 +9,9 @@ from typing import Any
 from analysis.common.errors import DataError, suggestion
 from analysis.datasets import Dataset, load
 from analysis.publishing.chapters import Chapter
-from analysis.studies.settings import Settings
+from analysis.studies.settings import KINDS, Settings
 
-PROBES = {"cc_data": "hubble", "sn_data": "supernova", "bao_data": "bao"}
-ABSENT = "none"
+PROBES = {f"{probe}_data": kind for probe, kind in KINDS.items()}
 
 
 @dataclass(frozen=True)
@@ -35,11 +34,9 @@ class Request:
         values = Settings.checked(typed).model_dump(mode="json", include=set(typed))
         # Only a chapter that joins any number of data sets can do without one.
         needed = {n for c in chapters if "more_data" not in c.parameters for n in c.parameters}
-        data = {
-            name: load(typed[name], kind=kind)
-            for name, kind in PROBES.items()
-            if name in typed and (typed[name] != ABSENT or name in needed)
-        }
+        if "cc_data" in needed and values.get("cc_data", "") is None:
+            raise DataError("These chapters need H(z) data, so cc_data cannot be None.")
+        data = {n: load(values[n], kind=kind) for n, kind in PROBES.items() if values.get(n)}
         for source in values.get("more_data", ()):
             try:
                 load(source)
@@ -75,7 +72,7 @@ def sort_by_kind(sources: Sequence[str], kind: str | None) -> dict[str, str]:
                 raise
             data = load(source, kind=kind)
         by_kind[data.kind].append(source)
-    typed = {name: (by_kind[probe] or [ABSENT])[0] for name, probe in PROBES.items()}
+    typed = {name: (by_kind[probe] or ["None"])[0] for name, probe in PROBES.items()}
     if more := [source for group in by_kind.values() for source in group[1:]]:
         typed["more_data"] = json.dumps(more, ensure_ascii=False)
     return typed

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from analysis.common.units import unit_label
 from analysis.reporting import style
 from analysis.reporting.curves import kernel_curves, reconstruction
 from analysis.reporting.items import Column, Plot, Table
-from analysis.reporting.text import counted, listing, plain, unit_label
+from analysis.reporting.text import counted, listing, plain
 from analysis.reporting.vanilla import KERNEL, named
 from analysis.studies.abc_ensemble import AbcEnsemble, alone_after
 
@@ -27,8 +28,8 @@ def setup(found: AbcEnsemble) -> str:
     return (
         f"We made {counted(len(found.runs), 'run')} of {counted(len(sizes), 'generation')} on "
         f"{plain(found.data.name)}, among {listing(map(str.upper, found.kernels))}. The prior is "
-        f"{run.prior}. In the first run the population starts at {sizes.iloc[0]} particles, is "
-        f"{sizes.max()} at its largest and ends at {sizes.iloc[-1]}."
+        f"{run.prior.describe(found.kernels)}. In the first run the population starts at "
+        f"{sizes.iloc[0]} particles, is {sizes.max()} at its largest and ends at {sizes.iloc[-1]}."
     )
 
 
@@ -84,6 +85,8 @@ def race_findings(found: AbcEnsemble) -> str:
     winner, frame = found.winner, found.probabilities()
     name, share = winner.upper(), found.limit.probabilities.iloc[-1][winner]
     after = alone_after(found.limit.probabilities, winner)
+    if len(found.kernels) == 1:
+        return f"{name} has no rival here, so its share is always 1."
     if np.isnan(after):
         text = (
             f"In the exact limit **{name} leads** at the end with {share:.0%}, but is not alone. "

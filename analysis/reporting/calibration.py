@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from analysis.cosmology.scales import HUBBLE_UNIT
+from analysis.common.units import HUBBLE_UNIT
 from analysis.reporting.items import Column, Plot, Table
 from analysis.reporting.style import (
     GREY,
@@ -37,7 +37,8 @@ _STYLES: dict[str, dict[str, Any]] = {
 def design(report: Coverage) -> str:
     """What the mocks were, for a caption."""
     each = "each of " if len(report.cosmologies) > 1 else ""
-    return f"{report.mocks} mocks of {each}(Ωm, w₀, wₐ) = {listing(report.cosmologies)}"
+    refused = f" ({report.refused} more were refused by the method)" if report.refused else ""
+    return f"{report.mocks} mocks{refused} of {each}(Ωm, w₀, wₐ) = {listing(report.cosmologies)}"
 
 
 def example_figure(example: Example) -> Plot:
@@ -80,7 +81,8 @@ def hubble_label(symbol: str, unit: str | None) -> str:
 
 
 def _long_frame(reports: Reports) -> pd.DataFrame:
-    return pd.concat([report.to_frame().assign(method=name) for name, report in reports.items()])
+    frame = pd.concat([report.to_frame().assign(method=name) for name, report in reports.items()])
+    return frame.assign(unit=np.where(frame["quantity"] == "H", reports[OURS].unit or "", ""))
 
 
 def coverage_figure(reports: Reports) -> Plot:

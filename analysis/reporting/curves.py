@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.common.units import unit_label
 from analysis.datasets.dataset import Dataset
 from analysis.gp.band import Band
 from analysis.gp.coordinate import coordinate
 from analysis.reporting import style
 from analysis.reporting.items import Column, Plot
-from analysis.reporting.text import unit_label
 
 
 @dataclass(frozen=True)

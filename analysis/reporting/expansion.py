@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 
 from analysis.common.errors import DataError
+from analysis.common.units import unit_label
 from analysis.cosmology.history import History
 from analysis.cosmology.summaries import Estimate
 from analysis.datasets.dataset import Dataset
 from analysis.reporting.items import Column, Table
 from analysis.reporting.page import Page
-from analysis.reporting.text import listing, measured, plain, unit_label
+from analysis.reporting.text import listing, measured, plain
 from analysis.studies.expansion import Expansion, anchors
+from analysis.studies.settings import KINDS
 
 _KINDS = {"hubble": "H(z)", "supernova": "supernovae", "bao": "BAO"}
 _NAMES = {
@@ -28,10 +30,10 @@ _SYMBOLS = {"H0": "H_0", "q0": "q_0", "z_t": "z_t", "r_d": "r_d", "H0 r_d": "H_0
 
 def chosen_data(page: Page) -> list[Dataset]:
     """Every data set that the parameters name."""
-    probes = [p for p in ("cc", "sn", "bao") if getattr(page.settings, f"{p}_data") != "none"]
-    datasets = [*map(page.data, probes), *page.more_data()]  # type: ignore[arg-type]
+    probes = [probe for probe in KINDS if getattr(page.settings, f"{probe}_data") is not None]
+    datasets = [*map(page.data, probes), *page.more_data()]
     if not datasets:
-        raise DataError('cc_data, sn_data and bao_data are all "none": name at least one data set.')
+        raise DataError("cc_data, sn_data and bao_data are all None: name at least one data set.")
     return datasets
 
 
@@ -90,7 +92,7 @@ def estimates_table(view: Expansion) -> Table:
                 "value": repr(Estimate(one.draws, one.weights)).replace("-", "−"),
                 "range95": f"{low:.{places}f} to {top}".replace("-", "−"),
                 "published": "; ".join(published) or "–",
-                **{"mean": one.mean, "std": one.std, "median": one.median},
+                **{"unit": one.unit, "mean": one.mean, "std": one.std, "median": one.median},
                 **dict(zip(("low68", "high68"), one.interval(1), strict=True)),
                 **{"low95": low, "high95": high},
             }

@@ -159,7 +159,9 @@ def scales_figure(view: Expansion) -> Plot:
             axes.axvline(mean, color=colour, linestyle=dash, lw=1.2, label=name)
         axes.set(xlabel=labels.get(label, "$M_B$ [mag]"), ylabel="density", yticks=[], ylim=0)
         axes.locator_params(axis="x", nbins=6)
-        frames.append(pd.DataFrame({"quantity": label, "value": x, "density": density}))
+        frames.append(
+            pd.DataFrame({"quantity": label, "value": x, "unit": estimate.unit, "density": density})
+        )
     legend_above(figure, every[0])
     caption = "Posteriors, with their 68% and 95% intervals shaded, beside published 1σ ranges."
     alt = "The posterior of the Hubble constant and the other scales, beside Planck and SH0ES."

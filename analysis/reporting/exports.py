@@ -9,8 +9,9 @@ import pandas as pd
 from pylatexenc.latexencode import unicode_to_latex
 
 from analysis.common.arrays import Array
+from analysis.common.units import unit_label
 from analysis.reporting.items import Plot, Table
-from analysis.reporting.text import number, unit_label
+from analysis.reporting.text import number
 
 _SUBSCRIPTS = str.maketrans("₀₁₂ₘₐ", "012ma")
 
@@ -71,13 +72,13 @@ def write_chain(
     samples: Mapping[str, Array],
     labels: Mapping[str, str],
     weights: Array | None,
-    log_posterior: Array | None,
 ) -> Path:
-    """A GetDist chain: rows of weight, −ln posterior (0 if unknown) and the parameters."""
+    """A GetDist chain: rows of weight, a zero for −ln posterior, and the parameters."""
     count = len(next(iter(samples.values())))
     weights = np.ones(count) if weights is None else weights
-    cost = np.zeros(count) if log_posterior is None else -log_posterior
-    np.savetxt(path := root.with_suffix(".txt"), np.c_[weights, cost, *samples.values()], "%.8g")
+    np.savetxt(
+        path := root.with_suffix(".txt"), np.c_[weights, np.zeros(count), *samples.values()], "%.8g"
+    )
     names = "".join(f"{name}\t{labels.get(name, name)}\n" for name in samples)
     root.with_suffix(".paramnames").write_text(names, encoding="utf-8")
     return path

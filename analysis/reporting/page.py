@@ -14,16 +14,15 @@ from typing import Any, Self
 from IPython.display import display
 
 from analysis.common.arrays import Array
+from analysis.common.errors import DataError
 from analysis.datasets import book_supernovae, load
 from analysis.datasets.dataset import Dataset
 from analysis.reporting import exports
 from analysis.reporting.items import Plot, Table
 from analysis.reporting.style import use_style
 from analysis.reporting.text import plain
-from analysis.studies.settings import Probe, Settings
+from analysis.studies.settings import KINDS, Probe, Settings
 from analysis.studies.store import LIBRARIES, code_version
-
-_KINDS = {"cc": "hubble", "sn": "supernova", "bao": "bao"}
 
 
 def as_html(text: str) -> str:
@@ -39,6 +38,7 @@ class Page:
     settings: Settings
     folder: Path
     _data: dict[str, Dataset] = field(default_factory=dict)
+    _chains: set[Path] = field(default_factory=set)
 
     @classmethod
     def open(cls, chapter: str, namespace: Mapping[str, Any]) -> Self:
@@ -49,7 +49,8 @@ class Page:
         folder.mkdir(parents=True, exist_ok=True)
         use_style()
         page = cls(chapter, settings, folder)
-        if given.get("sn_data", "") is None and (name := page.data("sn").name) != "pantheon-binned":
+        by_default = "sn_data" in given and settings.sn_data is None and "more_data" not in given
+        if by_default and (name := page.data("sn").name) != "pantheon-binned":
             page.say(
                 f"> **The supernovae on this page are `{name}`, not the paper's.** The Pantheon "
                 "files could be neither found nor downloaded, so an embedded set stands in. "
@@ -60,8 +61,10 @@ class Page:
     def data(self, probe: Probe) -> Dataset:
         """The data set that `cc_data`, `sn_data` or `bao_data` names."""
         source = getattr(self.settings, f"{probe}_data")
+        if source is None and probe != "sn":
+            raise DataError(f"This chapter needs data, so {probe}_data cannot be None.")
         if probe not in self._data:
-            found = book_supernovae() if source is None else load(source, kind=_KINDS[probe])
+            found = book_supernovae() if source is None else load(source, kind=KINDS[probe])
             self._data[probe] = found
         return self._data[probe]
 
@@ -121,12 +124,11 @@ class Page:
         samples: Mapping[str, Array],
         labels: Mapping[str, str] | None = None,
         weights: Array | None = None,
-        log_posterior: Array | None = None,
     ) -> Path:
         """Write samples as a GetDist chain; `labels` are LaTeX. `close` links to it."""
-        return exports.write_chain(
-            self.folder / name, samples, labels or {}, weights, log_posterior
-        )
+        path = exports.write_chain(self.folder / name, samples, labels or {}, weights)
+        self._chains.add(path)
+        return path
 
     def close(self) -> None:
         """Record the parameters, the seed, the data's checksums and the packages' versions."""
@@ -145,7 +147,7 @@ class Page:
         chains = [
             f'<a href="{self.link(names.with_suffix(".txt"))}">{names.stem}</a> '
             f'(<a href="{self.link(names)}">names</a>)'
-            for names in sorted(self.folder.glob("*.paramnames"))
+            for names in sorted(path.with_suffix(".paramnames") for path in self._chains)
         ]
         text += f" GetDist chains: {', '.join(chains)}." if chains else ""
         self.html(f'<p class="hg-record">{text}</p>')

@@ -4,16 +4,16 @@ import numpy as np
 import pandas as pd
 from scipy.interpolate import PchipInterpolator
 
+from analysis.common.units import unit_label
 from analysis.gp.kernels import family
 from analysis.reporting import style
 from analysis.reporting.curves import PROBES, kernel_curves, reconstruction
 from analysis.reporting.items import Column, Plot, Table
 from analysis.reporting.page import Page
-from analysis.reporting.text import measured, number, plain, unit_label, with_unit
+from analysis.reporting.text import measured, number, plain, with_unit
 from analysis.reporting.vanilla import KERNEL, named
 from analysis.studies.abc_ensemble import AbcEnsemble
 from analysis.studies.posterior import Marginalised
-from analysis.studies.recovery import summarise
 
 
 def collapse(found: AbcEnsemble) -> Plot:
@@ -60,10 +60,10 @@ def collapse_findings(found: AbcEnsemble) -> str:
     first, second = sorted(found.peaks, key=found.peaks.__getitem__, reverse=True)[:2]
     lead = found.peaks[first] - found.peaks[second]
     return (
-        f"On {plain(found.data.name)} the highest peak is {first.upper()}'s, {lead:.3f} above "
-        f"{second.upper()}'s in $\\ln\\mathcal L$. ABC ends by giving {first.upper()} "
-        f"{found.limit.probabilities.iloc[-1][first]:.0%}, where its posterior probability is "
-        f"{found.evidence.probabilities[first]:.0%}."
+        f"On {plain(found.data.name)} the highest peak inside the prior is {first.upper()}'s, "
+        f"{lead:.3f} above {second.upper()}'s in $\\ln\\mathcal L$. ABC ends by giving "
+        f"{first.upper()} {found.limit.probabilities.iloc[-1][first]:.0%}, where its posterior "
+        f"probability is {found.evidence.probabilities[first]:.0%}."
     )
 
 
@@ -84,7 +84,8 @@ def evidence_table(found: Marginalised) -> Table:
     return Table(
         f"{PROBES[result.data.kind].key}-evidence",
         f"Evidence on {result.data.name}",
-        f"By quadrature, with its estimated error. The prior is {result.prior}.",
+        "By quadrature, with its estimated error. The prior is "
+        f"{result.prior.describe(result.posteriors)}.",
         named(pd.DataFrame(numbers).rename_axis("kernel").reset_index()),
         columns,
     )
@@ -118,6 +119,7 @@ def marginals(*results: Marginalised) -> Plot:
                 curve = PchipInterpolator(values, density)(fine)
                 axes.plot(fine, curve, label=kernel.upper(), **style.KERNEL_STYLES[kernel])
                 columns = {"kernel": kernel, "parameter": name, "value": values, "density": density}
+                columns["unit"] = data.unit if name == "amplitude" else ""
                 frames.append(pd.DataFrame({"kind": data.kind, **columns}))
             unit = f" [{unit_label(data.unit)}]" if data.unit and axis == 0 else ""
             axes.set(xlabel=f"${'Al'[axis]}${unit}", yticks=[], ylim=(0, None))
@@ -189,40 +191,3 @@ def prior_findings(frame: pd.DataFrame, found: Marginalised) -> str:
         f"{by_prior / frame['H0_error'].iloc[0]:.2f}σ. Changing the kernel under the first prior "
         f"moves it by {number(by_kernel, '.2g')}."
     )
-
-
-def recovery(frame: pd.DataFrame) -> Plot:
-    """How sure each method claims to be on the mocks, and how often it is right."""
-    figure, panels = style.panels(1.6, 1.6)
-    for axes, (method, own) in zip(panels, frame.groupby("method", sort=False), strict=True):
-        right, claimed = own["picked"] == own["truth"], own["claimed"].clip(upper=1)
-        groups, colours = [claimed[right], claimed[~right]], ["#332288", "#DDCC77"]
-        axes.hist(
-            groups,
-            np.linspace(0, 1, 21).tolist(),
-            stacked=True,
-            color=colours,
-            label=["right", "wrong"],
-        )
-        axes.set(
-            title={"evidence": "The evidence", "ABC": "ABC, in its exact limit"}[method],
-            ylabel="mocks",
-        )
-    panels[-1].set_xlabel("probability claimed for the kernel picked")
-    panels[-1].legend(loc="upper left")
-    caption = "Each mock counts once in each panel. A method is honest if, of its claims near p, "
-    caption += "a share p is right."
-    alt = "Histograms of the probability that each method claims, split into right and wrong picks."
-    return Plot("recovery", "Picking a known kernel", caption, frame, [], figure, alt)
-
-
-def recovery_findings(frame: pd.DataFrame) -> str:
-    """Each method's success rate beside its confidence."""
-    names = {"evidence": "The evidence", "ABC": "ABC"}
-    sentences = [
-        f"{names[row.method]} picks the right kernel in {row.right:.0%} ± {row.error:.0%} of "
-        f"{frame['mock'].nunique()} mocks and claims {row.claimed:.0%} on average. It rates the "
-        f"true kernel below 1% in {row.excluded:.0%} of them."
-        for row in summarise(frame).itertuples()
-    ]
-    return " ".join([*sentences, f"Guessing would be right in {1 / frame['truth'].nunique():.0%}."])

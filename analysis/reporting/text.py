@@ -5,9 +5,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from analysis.common.units import unit_label
 from analysis.datasets.dataset import Dataset
-
-_UNITS = {"km / (Mpc s)": "km/s/Mpc", "km / (s Mpc)": "km/s/Mpc"}
 
 
 def plain(text: object) -> str:
@@ -42,11 +41,6 @@ def scientific(value: float, digits: int = 0) -> str:
 def counted(count: int, noun: str) -> str:
     """ "1 run", "2 runs"."""
     return f"{count} {noun}{'' if count == 1 else 's'}"
-
-
-def unit_label(unit: str) -> str:
-    """An astropy unit as cosmologists write it."""
-    return _UNITS.get(unit, unit)
 
 
 def with_unit(text: str, data: Dataset) -> str:

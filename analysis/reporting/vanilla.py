@@ -145,11 +145,12 @@ def score_findings(found: Comparison) -> str:
     best, under = frame.iloc[-1], frame["kernel"][frame["chi2"] < size]
     text = ""
     if len(frame) > 1:
-        lead = best["log_likelihood"] - frame["log_likelihood"].iloc[0]
+        lead = best["log_likelihood"] - frame["log_likelihood"].iloc[-2]
         against, pairs = discordant_pairs(frame["log_likelihood"], frame["chi2"])
         text = (
-            f"{best['kernel']} has the highest $\\ln\\mathcal L$, {lead:.2f} above the lowest. "
-            f"That is a likelihood ratio of {np.exp(min(lead, 700)):.3g}, "
+            f"{best['kernel']} has the highest $\\ln\\mathcal L$, {lead:.2f} above "
+            f"{frame['kernel'].iloc[-2]}'s. That is a likelihood ratio of "
+            f"{np.exp(min(lead, 700)):.3g}, "
             f"{'which is not strong support' if lead < np.log(20) else 'which is strong support'}. "
             "The kernel with the higher $\\ln\\mathcal L$ has the lower $\\chi^2$ in "
             f"{pairs - against} of {counted(pairs, 'pair')}. "

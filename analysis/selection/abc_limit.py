@@ -12,8 +12,10 @@ import pandas as pd
 
 from analysis.common.arrays import Array
 from analysis.datasets.dataset import Dataset
+from analysis.gp.fit import fit
 from analysis.gp.kernels import Kernel, family, kernel_names
 from analysis.gp.likelihood import likelihood_of
+from analysis.gp.optimise import climb
 from analysis.gp.priors import Prior
 
 _FIRST_SPLITS = 4  # the prior starts as 2⁴ cells along each axis
@@ -74,6 +76,18 @@ def abc_limit(
         thresholds.append(threshold)
     frame = pd.DataFrame(shares, columns=list(names)).rename_axis("generation")
     return Limit(frame, np.array(thresholds))
+
+
+def highest_inside(data: Dataset, kernel: str, prior: Prior) -> float:
+    """A kernel's highest ln L inside the prior: the threshold at which it dies."""
+    best, (low, high) = fit(data, kernel), prior.box(kernel)
+    peak = np.array(list(best.parameters.values()))
+    if np.all((low <= peak) & (peak <= high)):
+        return best.log_likelihood
+    starts = np.log([peak.clip(low, high), (low + high) / 2])
+    bounds = np.log([np.maximum(low, 1e-9 * high), high])
+    likelihood = likelihood_of(data)
+    return float(climb(lambda p: likelihood(Kernel.of(kernel, *np.exp(p.T))), starts, bounds)[1][0])
 
 
 def _block(size: int, dimension: int) -> Array:

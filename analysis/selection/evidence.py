@@ -73,7 +73,7 @@ class Evidence:
             f"{name:6}  {self.log_evidence[name]:9.3f} ± {self.error[name]:.4f}  {p:11.3f}"
             for name, p in self.probabilities.items()
         ]
-        title = f"Evidence on {self.data.name}; prior {self.prior}"
+        title = f"Evidence on {self.data.name}; prior {self.prior.describe(self.posteriors)}"
         return "\n".join([title, f"kernel  {'ln Z':>9}{'probability':>22}", *rows, *self.notes])
 
 

@@ -99,7 +99,7 @@ def evolve(
     Each gene is replaced at random with probability `mutation`. A `pure` start holds single
     kernels only. `max_amplitude` and `max_length` end the ranges of the genes C and l.
 
-    The winner is a matter of luck; `best_hybrid` finds the fittest kernel.
+    The winner varies with the seed; `best_hybrid` finds the fittest kernel.
     """
     population = whole_number("population", population, 10)
     generations = whole_number("generations", generations, 1)

@@ -1,4 +1,4 @@
-"""The fittest hybrid kernel of each structure, by optimisation instead of luck."""
+"""The fittest hybrid kernel of each structure, by direct optimisation."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -13,7 +13,7 @@ from analysis.datasets.dataset import Dataset
 from analysis.gp.band import Band
 from analysis.gp.fit import fit
 from analysis.gp.priors import PAPER_KERNELS, Prior
-from analysis.selection.abc_limit import Limit, abc_limit
+from analysis.selection.abc_limit import Limit, abc_limit, highest_inside
 from analysis.selection.abc_smc import AbcRun, abc_smc
 from analysis.selection.evidence import Evidence
 from analysis.studies.parallel import parallel_map, spawn_seeds
@@ -36,7 +36,10 @@ def alone_after(probabilities: pd.DataFrame, kernel: str) -> float:
 
 @dataclass(frozen=True, eq=False)
 class AbcEnsemble:
-    """`bands` holds each run's reconstructions, and `optimised` those at the `peaks` of ln L."""
+    """`bands` holds each run's reconstructions, and `optimised` those at the maximum of ln L.
+
+    `peaks` are each kernel's highest ln L inside the prior.
+    """
 
     data: Dataset
     runs: tuple[AbcRun, ...]
@@ -136,13 +139,13 @@ def _ensemble(
     task = partial(_run, data, {"kernels": kernels, "prior": evidence.prior, **options})
     found = parallel_map(task, spawn_seeds(seed, count, "abc"), "ABC-SMC runs")
     runs = tuple(replace(run, data=data) for run in found)  # one copy of the data, not one a run
-    z, fits = plot_redshifts(data), {name: fit(data, name) for name in kernels}
+    z = plot_redshifts(data)
     return AbcEnsemble(
         data,
         runs,
         abc_limit(data, kernels, evidence.prior, len(runs[0].thresholds)),
         evidence,
         tuple({k: r.fit(k).predict(z) for k in kernels if r.probabilities[k].any()} for r in runs),
-        {name: best.predict(z) for name, best in fits.items()},
-        {name: best.log_likelihood for name, best in fits.items()},
+        {name: fit(data, name).predict(z) for name in kernels},
+        {name: highest_inside(data, name, evidence.prior) for name in kernels},
     )

@@ -9,6 +9,7 @@ from typing import Any
 
 from analysis.common.paths import DATA
 from analysis.datasets.dataset import Dataset
+from analysis.gp.priors import paper_name
 
 REPRODUCED, CAVEAT = "reproduced", "reproduced with a caveat"
 NOT_REPRODUCED, NOT_RUN = "not reproduced", "not run"
@@ -22,7 +23,7 @@ def _paper() -> dict[str, Any]:
 
 def published_fitness(data: Dataset) -> float | None:
     """The fitness of the paper's best kernel, if these are the paper's data."""
-    return _paper()["fitness"].get(data.name)
+    return _paper()["fitness"].get(paper_name(data))
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,10 +11,11 @@ from numpy.typing import ArrayLike
 from scipy.special import bdtr, erf
 
 from analysis.common.arrays import Array
+from analysis.common.checks import checked_seed, whole_number
 from analysis.common.errors import DataError
 from analysis.cosmology.direct import direct_bands
 from analysis.cosmology.inputs import check_datasets
-from analysis.cosmology.models import Cosmology
+from analysis.cosmology.models import Cosmology, checked_cosmologies
 from analysis.cosmology.reconstruct import reconstruct
 from analysis.cosmology.scales import Gaussian, find_scales
 from analysis.datasets.dataset import Dataset
@@ -43,7 +43,8 @@ class Coverage:
 
     `truth` is indexed by cosmology, quantity (H, then q) and redshift. `means`, `stds` and the
     booleans `held[1]` and `held[2]`, for the 68% and 95% bands, have the mock as a first index.
-    `unit` is that of H, and None if it stands for H/H₀.
+    `unit` is that of H, and None if it stands for H/H₀. `refused` counts the mocks that are
+    left out because the method raised `DataError` on them.
     """
 
     cosmologies: tuple[Cosmology, ...]
@@ -53,6 +54,7 @@ class Coverage:
     means: Array
     stds: Array
     held: dict[int, Array]
+    refused: int = 0
 
     @property
     def mocks(self) -> int:
@@ -98,6 +100,8 @@ class Coverage:
             f"Coverage on {self.mocks} mocks of each cosmology (Ωm, w0, wa); chance alone moves "
             f"cover68 by ±{self.error(1):.3f} and cover95 by ±{self.error(2):.3f}."
         )
+        if self.refused:
+            heading += f" The method refused {self.refused} more."
         return f"{heading}\n{self.to_frame().to_string(index=False, float_format='{:.3f}'.format)}"
 
 
@@ -121,23 +125,24 @@ def coverage(
     and their means are drawn about the truth. The same seed gives every method the same mocks.
     """
     check_datasets(datasets)
-    for name, value, least in (("mocks", mocks, 1), ("seed", seed, 0)):
-        if not isinstance(value, Integral) or value < least:
-            raise DataError(f"`{name}` must be a whole number from {least}, not {value!r}.")
+    mocks, seed = whole_number("mocks", mocks, 1), checked_seed(seed)
     if h0 is not None and not 0 < h0 < np.inf:
         raise DataError(f"`h0` must be positive, not {h0!r}.")
     scales = find_scales(datasets, h0_prior, mb_prior, rd_prior)
-    models = _cosmologies(cosmologies)
+    models = checked_cosmologies(cosmologies)
     z = default_redshifts(datasets) if z is None else redshifts(z)
     universes = [Universe.like(model, scales, h0) for model in models]
 
     seeds = np.transpose([spawn_seeds(seed, mocks, f"mocks of {model}") for model in models])
     task = partial(_score, method, datasets, universes, z)
     chunks = parallel_map(task, np.array_split(seeds, min(_CHUNKS, mocks)), "Mocks")
-    means, stds, *edges = np.moveaxis(np.array(list(chain(*chunks))), -2, 0)
+    scored = [row for row in chain(*chunks) if not isinstance(row, DataError)]
+    if not scored:
+        raise DataError(f"The method refused every mock. Of the first: {chunks[0][0]}")
+    means, stds, *edges = np.moveaxis(np.array(scored), -2, 0)
     truth = np.array([[one.hubble(z), one.cosmology.deceleration(z)] for one in universes])
     held = {n: (edges[2 * n - 2] <= truth) & (truth <= edges[2 * n - 1]) for n in (1, 2)}
-    return Coverage(models, z, scales.unit, truth, means, stds, held)
+    return Coverage(models, z, scales.unit, truth, means, stds, held, mocks - len(scored))
 
 
 def default_redshifts(datasets: Sequence[Dataset]) -> Array:
@@ -148,23 +153,13 @@ def default_redshifts(datasets: Sequence[Dataset]) -> Array:
     return np.linspace(0, 0.95 * last, 5).round(1 - int(np.floor(np.log10(last))))
 
 
-def _cosmologies(given: Iterable[Sequence[float]]) -> tuple[Cosmology, ...]:
-    try:
-        triples = np.atleast_2d(np.array(list(given), dtype=float))
-    except (TypeError, ValueError):
-        triples = np.empty((0, 0))
-    if triples.shape[1:] != (3,):
-        raise DataError(f"`cosmologies` must be a list of (Ωm, w0, wa), not {given!r}.")
-    return tuple(Cosmology(*triple) for triple in triples.tolist())
-
-
 def _score(
     method: Callable[..., Any],
     datasets: Sequence[Dataset],
     universes: Sequence[Universe],
     z: Array,
     seeds: Array,
-) -> list[list[Array]]:
+) -> list[list[Array] | DataError]:
     """By mock, cosmology and quantity: the mean, σ, and the edges of the 68% and 95% bands."""
 
     def bands(universe: Universe, seed: int) -> Array:
@@ -181,4 +176,10 @@ def _score(
             )
         return np.array([[b.mean, b.std, *b.interval(1), *b.interval(2)] for b in both])
 
-    return [list(map(bands, universes, row)) for row in seeds]
+    def row(own: Array) -> list[Array] | DataError:
+        try:
+            return list(map(bands, universes, own))
+        except DataError as refusal:
+            return refusal
+
+    return list(map(row, seeds))

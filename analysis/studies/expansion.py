@@ -12,13 +12,14 @@ from scipy.optimize import least_squares
 from analysis.common.arrays import Array
 from analysis.common.errors import DataError
 from analysis.common.paths import DATA
+from analysis.common.units import HUBBLE_UNIT
 from analysis.cosmology.grid import LIGHT_SPEED, NODES, Z_LIMIT
 from analysis.cosmology.history import History
 from analysis.cosmology.lcdm import LcdmFit, fit_lcdm
 from analysis.cosmology.likelihood import Likelihood
 from analysis.cosmology.models import Cosmology
-from analysis.cosmology.observables import MAGNITUDES_PER_E_FOLD, whiten
-from analysis.cosmology.scales import HUBBLE_UNIT, LOG_RULER, Gaussian, hubble_constant
+from analysis.cosmology.observables import MAGNITUDES_PER_E_FOLD
+from analysis.cosmology.scales import LOG_RULER, Gaussian, hubble_constant
 from analysis.cosmology.summaries import SampledBand
 from analysis.datasets.dataset import Dataset
 from analysis.studies.coverage import COSMOLOGIES, Coverage, coverage
@@ -170,7 +171,7 @@ def _binned(data: Dataset, residuals: Array) -> Points:
         bins = np.digitize(x, np.linspace(x.min(), x.max(), _BINS + 1)[1:-1])
     means = (bins == np.unique(bins)[:, None]) / data.errors**2
     means /= means.sum(axis=1, keepdims=True)
-    unit = whiten(data, np.ones(len(data)))
+    unit = data.whiten(np.ones(len(data)))
     unit /= np.linalg.norm(unit)
     spread = means @ data.cholesky
     errors = np.linalg.norm(spread - np.outer(spread @ unit, unit), axis=1)

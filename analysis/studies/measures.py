@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.datasets.dataset import Dataset
 from analysis.gp.band import Band
-from analysis.gp.priors import PAPER_BOXES, PAPER_KERNELS, Prior
+from analysis.gp.priors import PAPER_BOXES, PAPER_KERNELS, Prior, paper_name
 from analysis.selection.abc_smc import paper_settings
 from analysis.studies.abc_ensemble import AbcEnsemble, abc_ensemble, alone_after, lifetimes
 from analysis.studies.claims import Judgement, judge, published_fitness
@@ -94,6 +94,7 @@ def ga_measures(found: GaEnsemble) -> dict[str, Any]:
         "published": published_fitness(found.data),
         "rbf_m52": paper,
         "above_published": paper - published_fitness(found.data),
+        "median_above_published": runs["fitness"].median() - published_fitness(found.data),
         "trial_best": found.winners[PAPER_TRIAL].fitness,
         "mixed": runs["structure"].str.contains("+", regex=False).mean(),
         "best": best.idxmax().upper(),
@@ -134,7 +135,7 @@ def gather(cc: Dataset, sn: Dataset, settings: Settings) -> tuple[dict[str, Any]
     skipped = {}
     for probe, data, paper in zip(("cc", "sn"), (cc, sn), PAPER_BOXES, strict=True):
         for study, measure in studies.items():
-            if data.name != paper:
+            if paper_name(data) != paper:
                 skipped[f"{probe}_{study}"] = (
                     f"The claim is about {paper}; this run has {data.name}."
                 )

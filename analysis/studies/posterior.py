@@ -67,7 +67,7 @@ def _sensitivity(data: Dataset, kernels: tuple[str, ...], prior: Prior) -> pd.Da
         today = found.predict(0.0)
         rows.append(
             {
-                "prior": str(each),
+                "prior": each.describe(kernels),
                 **found.probabilities,
                 "H0": today.mean[0],
                 "H0_error": today.std[0],

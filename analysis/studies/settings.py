@@ -1,6 +1,7 @@
 """Every notebook parameter, with the checks that run before anything is computed."""
 
 from collections.abc import Mapping
+from dataclasses import astuple
 from typing import Annotated, Any, Literal, Self
 
 import yaml
@@ -15,10 +16,13 @@ from pydantic import (
 )
 
 from analysis.common.errors import DataError, suggestion
+from analysis.cosmology.models import checked_cosmologies
+from analysis.cosmology.scales import PRIOR_LIMITS, gaussian
 from analysis.gp.kernels import kernel_names
 from analysis.gp.priors import Prior, Scale
 
 Probe = Literal["cc", "sn", "bao"]
+KINDS: dict[Probe, str] = {"cc": "hubble", "sn": "supernova", "bao": "bao"}
 
 
 def _optional(value: Any) -> Any:
@@ -48,12 +52,17 @@ def _numeric(value: Any) -> Any:
         return value
 
 
+def _cosmologies(value: Any) -> Any:
+    return None if value is None else [astuple(model) for model in checked_cosmologies(value)]
+
+
+Cosmologies = BeforeValidator(_cosmologies)
 Count = Annotated[int, BeforeValidator(_numeric)]
 Positive = Annotated[float, Field(gt=0)]
 Optional = BeforeValidator(_optional)
 Listed = BeforeValidator(_listed)
-Range = Annotated[tuple[float, float] | None, Listed]
-Gaussian = Annotated[tuple[float, Positive] | None, Listed]
+Source = Annotated[str | None, Optional]
+Pair = Annotated[tuple[float, float] | None, Listed]
 Tops = Annotated[tuple[Positive, Positive] | None, Listed]
 Population = Annotated[Count, Field(ge=10, le=100_000)]
 Repeats = Annotated[Count, Field(ge=1, le=10_000)]
@@ -66,9 +75,9 @@ class Settings(BaseModel):
         frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True
     )
 
-    cc_data: str = "cc31"
-    sn_data: str | None = None
-    bao_data: str = "desi-dr2"
+    cc_data: Source = "cc31"
+    sn_data: Source = None
+    bao_data: Source = "desi-dr2"
     more_data: Annotated[tuple[str, ...], Listed] = ()
     kernels: Annotated[Annotated[tuple[str, ...], AfterValidator(kernel_names)] | None, Listed] = (
         None
@@ -76,10 +85,10 @@ class Settings(BaseModel):
     seed: Annotated[Count, Field(ge=0, lt=2**32)] = 1
     mocks: Annotated[Count, Field(ge=10, le=100_000)] = 200
 
-    cc_amplitude: Range = None
-    cc_length: Range = None
-    sn_amplitude: Range = None
-    sn_length: Range = None
+    cc_amplitude: Pair = None
+    cc_length: Pair = None
+    sn_amplitude: Pair = None
+    sn_length: Pair = None
     prior_scale: Scale = "uniform"
 
     abc_population: Annotated[Population | None, Optional] = None
@@ -89,17 +98,17 @@ class Settings(BaseModel):
 
     ga_population: Population = 1000
     ga_generations: Repeats = 100
-    ga_mutation: Annotated[float, Field(ge=0, le=1)] = 0.5
+    ga_mutation: Annotated[float, Field(gt=0, le=1)] = 0.5
     ga_runs: Repeats = 20
     ga_other_runs: Repeats = 3
     cc_genes: Tops = None
     sn_genes: Tops = None
 
-    h0_prior: Gaussian = None
-    mb_prior: Gaussian = None
-    rd_prior: Gaussian = None
-    omega_m_prior: Gaussian = None
-    cosmologies: Annotated[tuple[tuple[float, float, float], ...] | None, Listed] = None
+    h0_prior: Pair = None
+    mb_prior: Pair = None
+    rd_prior: Pair = None
+    omega_m_prior: Pair = None
+    cosmologies: Annotated[tuple[tuple[float, ...], ...] | None, Cosmologies, Listed] = None
 
     @classmethod
     def checked(cls, values: Mapping[str, Any]) -> Self:
@@ -126,7 +135,10 @@ class Settings(BaseModel):
 
     @model_validator(mode="after")
     def _priors_are_valid(self) -> Self:
-        for probe, kind in (("cc", "hubble"), ("sn", "supernova")):
+        for name in PRIOR_LIMITS:
+            if (given := getattr(self, name)) is not None:
+                gaussian(given, name)
+        for probe, kind in KINDS.items():
             try:
                 self.prior(kind)
             except DataError as error:

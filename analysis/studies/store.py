@@ -1,15 +1,20 @@
 """The results store: a cache, keyed on the code, the data and the parameters."""
 
 import hashlib
+import shutil
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, wraps
 from importlib.metadata import version
 from inspect import signature
+from pathlib import Path
 from typing import ParamSpec, TypeVar
 
 import joblib
 from filelock import FileLock
 
+import analysis
 from analysis.common.paths import DATA, PACKAGE, cache_folder
 from analysis.common.threads import one_thread
 from analysis.datasets.dataset import Dataset
@@ -21,12 +26,16 @@ _COMPUTING_LAYERS = ("common", "datasets", "gp", "selection", "cosmology", "stud
 LIBRARIES = ("numpy", "scipy", "pandas", "pyabc", "pygad", "GPy", "astropy", "joblib")
 
 
+def _sources() -> list[Path]:
+    code = [path for layer in _COMPUTING_LAYERS for path in (PACKAGE / layer).rglob("*.py")]
+    return sorted([*code, *DATA.glob("*.*")])
+
+
 @cache
 def code_version() -> str:
     """A digest of everything but the arguments that can change a result."""
-    sources = [path for layer in _COMPUTING_LAYERS for path in (PACKAGE / layer).rglob("*.py")]
     digest = hashlib.sha256(" ".join(map(version, LIBRARIES)).encode())
-    for path in sorted([*sources, *DATA.glob("*.*")]):
+    for path in _sources():
         digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
 
@@ -43,6 +52,14 @@ def _identity(argument: object) -> object:
     return text
 
 
+def _prune(current: Path) -> None:
+    """Delete the results of other versions of the code, once they are a week old."""
+    for folder in current.parent.glob("[0-9a-f]" * len(current.name)):
+        with suppress(FileNotFoundError):  # another process is pruning too
+            if folder != current and time.time() - folder.stat().st_mtime > 7 * 86_400:
+                shutil.rmtree(folder, ignore_errors=True)
+
+
 def stored(study: Callable[P, R]) -> Callable[P, R]:
     """Keep a study's result. A second process that wants it waits for the first, then reads it.
 
@@ -51,6 +68,9 @@ def stored(study: Callable[P, R]) -> Callable[P, R]:
 
     @wraps(study)
     def recall(*args: P.args, **kwargs: P.kwargs) -> R:
+        if any(path.stat().st_mtime > analysis.IMPORTED_AT for path in _sources()):
+            with one_thread():  # the files are not the code that is running, so no key is true
+                return study(*args, **kwargs)
         call = signature(study).bind(*args, **kwargs)
         call.apply_defaults()
         name = f"{study.__module__}.{study.__qualname__}"
@@ -63,6 +83,7 @@ def stored(study: Callable[P, R]) -> Callable[P, R]:
                 result = study(*args, **kwargs)
             joblib.dump(result, partial := path.with_suffix(".part"))
             partial.replace(path)  # so that an interruption leaves no half result
+            _prune(path.parent)
             return result
 
     return recall

@@ -13,7 +13,7 @@ from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import minimize
 from scipy.stats import uniform
 from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import ConstantKernel, Matern
+from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Matern
 
 import analysis as hg
 from analysis.gp.coordinate import coordinate
@@ -25,23 +25,27 @@ def _start(data):
     return np.sqrt(np.mean(data.values**2)), np.ptp(data.z)
 
 
-def _george(data):
+def _george(data, name="m52"):
     amplitude, length = _start(data)
-    model = george.GP(amplitude**2 * george.kernels.Matern52Kernel(length**2))
+    shape = {"m52": george.kernels.Matern52Kernel, "rbf": george.kernels.ExpSquaredKernel}[name]
+    model = george.GP(amplitude**2 * shape(length**2))
     model.compute(data.z, data.errors)
     return model
 
 
-def _sklearn(data, **options):
+def _sklearn(data, name="m52", **options):
     amplitude, length = _start(data)
-    kernel = ConstantKernel(amplitude**2, (1e-2, 1e8)) * Matern(length, nu=2.5)
+    kernel = ConstantKernel(amplitude**2, (1e-2, 1e8)) * (
+        Matern(length, nu=2.5) if name == "m52" else RBF(length)
+    )
     model = GaussianProcessRegressor(kernel, alpha=data.errors**2, **options)
     return model.fit(data.z[:, None], data.values)
 
 
-def _gpy(data):
+def _gpy(data, name="m52"):
     amplitude, length = _start(data)
-    kernel = GPy.kern.Matern52(1, amplitude**2, length) + GPy.kern.Fixed(1, data.covariance.copy())
+    shape = {"m52": GPy.kern.Matern52, "rbf": GPy.kern.RBF}[name]
+    kernel = shape(1, amplitude**2, length) + GPy.kern.Fixed(1, data.covariance.copy())
     x, exact = coordinate(data.kind, data.z)[:, None], ExactGaussianInference(jitter=0)
     noise = GPy.likelihoods.Gaussian(variance=0.0)
     model = GPy.core.GP(x, data.values[:, None], kernel, noise, inference_method=exact)
@@ -90,8 +94,8 @@ def scipy_scan(data, points):
     return values
 
 
-def george_fit(data, z):
-    model = _george(data)
+def george_fit(data, name, z):
+    model = _george(data, name)
 
     def cost(point):
         model.set_parameter_vector(point)
@@ -102,14 +106,14 @@ def george_fit(data, z):
     return np.r_[-best.fun, model.predict(data.values, z, return_var=True)[0] / 100]
 
 
-def sklearn_fit(data, z):
-    model = _sklearn(data)
+def sklearn_fit(data, name, z):
+    model = _sklearn(data, name)
     mean = model.predict(z[:, None], return_std=True)[0]
     return np.r_[model.log_marginal_likelihood_value_, mean / 100]
 
 
-def gpy_fit(data, z):
-    model = _gpy(data)
+def gpy_fit(data, name, z):
+    model = _gpy(data, name)
     model.optimize()
     mean = model.predict(z[:, None], kern=model.kern.parts[0])[0]
     return np.r_[model.log_likelihood(), mean[:, 0] / 100]
@@ -150,7 +154,10 @@ def stock_pygad(data, high, seed):
         num_generations=100,
         sol_per_pop=1000,
         num_genes=10,
-        gene_space=[{"low": 0, "high": top} for top in high],
+        init_range_low=[0] * 10,  # ranges for each gene are much faster than a `gene_space`
+        init_range_high=list(high),
+        random_mutation_min_val=[0] * 10,
+        random_mutation_max_val=list(high),
         fitness_func=fitness,
         num_parents_mating=300,
         keep_elitism=300,

@@ -55,20 +55,21 @@ def likelihood():
         yield f"ln L, 3000 sets, N = {len(data)}", ours, best, times[best], target
 
 
+def our_fit(data, kernel, z):
+    fit = hg.fit(data, kernel)
+    return np.r_[fit.log_likelihood, fit.predict(z).mean / 100]
+
+
 def fitting():
     data, z = hg.load("cc31"), np.linspace(0, 2.5, 100)
-
-    def ours():
-        fit = hg.fit(data, "m52")
-        return np.r_[fit.log_likelihood, fit.predict(z).mean / 100]
-
-    seconds, answer = timed(ours, 101)
     rivals = {"george": peers.george_fit, "scikit-learn": peers.sklearn_fit, "GPy": peers.gpy_fit}
-    runs = {name: timed(partial(rival, data, z), 41) for name, rival in rivals.items()}
-    times = {name: t for name, (t, theirs) in runs.items() if abs(theirs[0] - answer[0]) < 1e-3}
-    best = min(times, key=times.get)
-    agree(answer, runs[best][1], 1e-3)
-    yield "fit and predict, `cc31`", seconds, best, times[best], 2
+    for kernel in ("m52", "rbf"):
+        seconds, answer = timed(partial(our_fit, data, kernel, z), 101)
+        runs = {name: timed(partial(rival, data, kernel, z), 41) for name, rival in rivals.items()}
+        times = {name: t for name, (t, theirs) in runs.items() if abs(theirs[0] - answer[0]) < 1e-3}
+        best = min(times, key=times.get)
+        agree(answer, runs[best][1], 1e-3)
+        yield f"fit and predict, `cc31`, {kernel.upper()}", seconds, best, times[best], 2
 
 
 def abc():

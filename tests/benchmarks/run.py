@@ -20,7 +20,7 @@ LIBRARIES = ("numpy", "scipy", "george", "scikit-learn", "GPy", "pyabc", "pygad"
 
 
 def duration(seconds):
-    return f"{seconds * 1e3:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
+    return f"{seconds * 1e3:.3g} ms" if seconds < 0.9995 else f"{float(f'{seconds:.3g}'):g} s"
 
 
 def race_row(work, ours, peer, theirs, target):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 import analysis as hg
@@ -38,3 +40,16 @@ def test_a_users_prior_is_obeyed_and_its_cut_is_told(cc):
 def test_bad_priors_are_refused(options):
     with pytest.raises(hg.DataError):
         hg.Prior(**options)
+
+
+def test_flat_data_do_not_pin_the_curve_far_past_them(cc):
+    nearby = cc.cut(z_max=0.3)
+    found = hg.evidence(nearby)
+    assert found.prior.length[1] < 8 * 0.3
+    assert found.predict(1.0).std[0] > 25
+    assert found.notes
+
+
+def test_the_papers_box_goes_with_its_numbers_and_not_its_name(cc):
+    rescaled = replace(cc, values=cc.values / 70, covariance=cc.covariance / 70**2)
+    assert hg.Prior().completed(rescaled).amplitude[1] == pytest.approx(200 / 70, rel=0.01)

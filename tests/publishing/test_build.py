@@ -81,7 +81,7 @@ def test_a_report_stands_alone_and_outlives_a_failed_run(project, capsys):
 
     assert main(command) == 0, capsys.readouterr().err
 
-    assert capsys.readouterr().out.endswith("\ncc31 none ['cc33'] 3\n")
+    assert capsys.readouterr().out.endswith("\ncc31 None ['cc33'] 3\n")
     report = page(project.home / "html/index.html")
     assert "Bernardo" in report.select_one("#references").text
     assert "github.com" not in str(report.article)

@@ -27,7 +27,7 @@ def test_values_mean_what_was_typed_and_reach_only_their_chapters(project):
         ({"kernels": "[rbf, m53]"}, "m53"),
         ({"cc_data": "cc32"}, "Did you mean"),
         ({"cc_data": "union3"}, "supernova"),
-        ({"cc_data": "none"}, "none"),
+        ({"cc_data": "none"}, "cannot be None"),
         ({"cc_data": "absent.csv"}, r"absent\.csv"),
     ],
 )
@@ -41,7 +41,7 @@ def test_data_are_sorted_by_kind(project):
     (project.home / name).write_text("z,H,sigma\n0.1,70,5\n0.5,90,6\n1.0,120,9\n1.5,160,15\n")
     typed = sort_by_kind(["desi-dr2", "cc33", name], None)
     request = Request.checked([project.chapter("10-joint", parameters=JOINT)], typed)
-    expected = {"cc_data": "cc33", "sn_data": "none", "bao_data": "desi-dr2", "more_data": [name]}
+    expected = {"cc_data": "cc33", "sn_data": None, "bao_data": "desi-dr2", "more_data": [name]}
     assert request.values == expected
 
 
@@ -50,4 +50,4 @@ def test_a_kind_settles_only_the_tables_that_need_one(project):
     with pytest.raises(DataError, match="kind"):
         sort_by_kind(["bare.txt"], None)
     typed = sort_by_kind(["union3", "bare.txt"], "hubble")
-    assert typed == {"cc_data": "bare.txt", "sn_data": "union3", "bao_data": "none"}
+    assert typed == {"cc_data": "bare.txt", "sn_data": "union3", "bao_data": "None"}

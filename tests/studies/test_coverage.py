@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy.special import erf
 
+import analysis as hg
 from analysis.common.errors import DataError
 from analysis.cosmology.direct import direct_bands
 from analysis.cosmology.models import Cosmology
@@ -115,3 +116,10 @@ def test_bad_options_are_refused(options, cc):
 def test_a_process_of_magnitudes_is_not_taken_for_h(catalogue_set):
     with pytest.raises(DataError, match="only for H"):
         coverage(catalogue_set("union3"), method=fit, mocks=1)
+
+
+def test_a_mock_that_the_method_refuses_is_counted_and_left_out(monkeypatch):
+    monkeypatch.setenv("HUBBLE_GP_WORKERS", "1")
+    faint = hg.Dataset([0.1, 0.5, 1], [70, 90, 120], np.diag([25, 30, 40]) ** 2, kind="hubble")
+    report = hg.coverage(faint, cosmologies=[(0.3, -1, 0)], mocks=12)
+    assert 0 < report.refused == 12 - report.mocks

@@ -27,21 +27,42 @@ def results(cc, sn):
         }
 
 
-def verdicts(results):
+def verdicts(results, **changed):
     found = {
         f"{probe}_{name}": value
         for (probe, study), result in results.items()
         for name, value in STUDIES[study][1](result).items()
     }
-    return {row.id: row.verdict for row in judge(found, {})}
+    return {row.id: row.verdict for row in judge(found | changed, {})}
 
 
 def test_verdicts_that_need_no_large_ensemble(results):
     found = verdicts(results)
     assert list(found) == list(range(1, 18))
-    assert [found[i] for i in (3, 6, 7, 13)] == [REPRODUCED] * 4
-    assert [found[i] for i in (1, 2, 5, 8, 9, 14, 15)] == [CAVEAT] * 7
+    assert [found[i] for i in (3, 6, 7)] == [REPRODUCED] * 3
+    assert [found[i] for i in (1, 2, 5, 8, 9, 13, 14, 15)] == [CAVEAT] * 8
     assert [found[i] for i in (4, 10)] == [NOT_REPRODUCED] * 2
+
+
+@pytest.mark.parametrize(
+    ("changed", "claim", "verdict"),
+    [
+        ({"sn_gap": 0.9}, 1, REPRODUCED),
+        ({"sn_joint_gap": 1.2}, 1, NOT_REPRODUCED),
+        ({"sn_far_m72": 2.1, "sn_far_rq": 2.9, "sn_far_m52": 0.2}, 4, REPRODUCED),
+        ({"sn_m52_share": 0.6}, 9, NOT_REPRODUCED),
+        ({"sn_m52_posterior": 0.99}, 9, REPRODUCED),
+        ({"cc_width_ratio": 1, "sn_width_ratio": 1}, 10, REPRODUCED),
+        ({"sn_band_most": 1.1}, 11, NOT_REPRODUCED),
+        ({"cc_mutation_gain": -0.5}, 12, NOT_REPRODUCED),
+        ({"cc_mutation_gain": 0.5}, 12, CAVEAT),
+        ({"cc_mixed": 0.5}, 14, NOT_REPRODUCED),
+        ({"sn_ga_discordant": 0}, 16, NOT_REPRODUCED),
+        ({"sn_abc_chy": 0.3}, 17, NOT_REPRODUCED),
+    ],
+)
+def test_each_rule_answers_to_its_measures(results, changed, claim, verdict):
+    assert verdicts(results, **changed)[claim] == verdict
 
 
 def swapped(mapping, a, b):

@@ -17,6 +17,9 @@ from analysis.studies.settings import Settings
         ("ga_mutation", "1e-3", 0.001),
         ("mocks", "1e3", 1000),
         ("cc_data", 2024, "2024"),
+        ("sn_data", "None", None),
+        ("bao_data", "none", None),
+        ("cosmologies", "[0.3, -1, 0]", ((0.3, -1, 0),)),
     ],
 )
 def test_values_mean_what_was_typed(name, typed, meant):
@@ -30,6 +33,8 @@ def test_values_mean_what_was_typed(name, typed, meant):
         ({"kernels": "[m25]"}, "Did you mean"),
         ({"seed": "1.5"}, "seed"),
         ({"seed": True}, "seed"),
+        ({"omega_m_prior": "[31, 1]"}, "omega_m_prior"),
+        ({"cosmologies": "[[3, -1, 0]]"}, "Ωm"),
         ({"ga_mutation": "nan"}, "ga_mutation"),
         ({"sn_length": "[5, 1]"}, "sn_length"),
         ({"cc_length": "[5]"}, "too short"),

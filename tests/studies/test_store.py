@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import time
@@ -50,6 +51,28 @@ def test_an_edit_to_the_source_changes_the_code_version(tmp_path, monkeypatch):
         (tmp_path / "gp" / "kernels.py").write_text(text)
         versions.add(store.code_version.__wrapped__())
     assert len(versions) == 2
+
+
+def test_code_edited_under_a_running_process_is_never_stored(counting, cc, tmp_path, monkeypatch):
+    study, calls = counting
+    study(cc)
+    monkeypatch.setattr(store, "PACKAGE", tmp_path)
+    (tmp_path / "gp").mkdir()
+    (tmp_path / "gp" / "kernels.py").write_text("edited = True")
+    study(cc)
+    study(cc, 2)
+    assert calls == [1, 1, 2]
+    assert len(list(tmp_path.rglob("*.joblib"))) == 1
+
+
+def test_only_old_results_of_other_code_are_pruned(counting, cc, tmp_path):
+    old, recent, foreign = (tmp_path / "results" / name for name in ("a" * 16, "b" * 16, "mine"))
+    for folder in (old, recent, foreign):
+        folder.mkdir(parents=True)
+    for folder in (old, foreign):
+        os.utime(folder, (0, 0))
+    counting[0](cc)
+    assert [folder.exists() for folder in (old, recent, foreign)] == [False, True, True]
 
 
 def test_chapters_side_by_side_compute_once(counting, cc):

@@ -5,10 +5,11 @@ import warnings
 from pathlib import Path
 
 from analysis.common.errors import DataError
+from analysis.common.units import HUBBLE_UNIT
 from analysis.datasets.readers.table import Column
 from analysis.datasets.readers.text import shown
 
-STANDARD = {"hubble": "km / (Mpc s)", "supernova": "mag", "bao": ""}
+STANDARD = {"hubble": HUBBLE_UNIT, "supernova": "mag", "bao": ""}
 
 # The many ways to write the standard units, or none, once all but letters are taken out.
 _USUAL = {

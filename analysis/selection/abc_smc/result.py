@@ -57,6 +57,7 @@ class AbcRun:
         return Fit.at(self.data, kernel, **means)
 
     def __repr__(self) -> str:
-        title = f"ABC-SMC on {self.data.name}, seed {self.seed}; prior {self.prior}"
+        title = f"ABC-SMC on {self.data.name}, seed {self.seed}; "
+        title += f"prior {self.prior.describe(self.kernels)}"
         caution = "These are shares of prior volume near the peak; `evidence` gives the posterior."
         return "\n".join([title, self.probabilities.round(3).to_string(), caution, *self.notes])

@@ -1,0 +1,45 @@
+"""Chapter 7, on how often each method names the kernel that made the mocks."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.reporting import style
+from analysis.reporting.items import Plot
+from analysis.studies.recovery import summarise
+
+
+def confidence(frame: pd.DataFrame) -> Plot:
+    """How sure each method claims to be on the mocks, and how often it is right."""
+    figure, panels = style.panels(1.6, 1.6)
+    for axes, (method, own) in zip(panels, frame.groupby("method", sort=False), strict=True):
+        right, claimed = own["picked"] == own["truth"], own["claimed"].clip(upper=1)
+        groups, colours = [claimed[right], claimed[~right]], ["#332288", "#DDCC77"]
+        axes.hist(
+            groups,
+            np.linspace(0, 1, 21).tolist(),
+            stacked=True,
+            color=colours,
+            label=["right", "wrong"],
+        )
+        axes.set(
+            title={"evidence": "The evidence", "ABC": "ABC, in its exact limit"}[method],
+            ylabel="mocks",
+        )
+    panels[-1].set_xlabel("probability claimed for the kernel picked")
+    panels[-1].legend(loc="upper left")
+    caption = "Each mock counts once in each panel. A method is honest if, of its claims near p, "
+    caption += "a share p is right."
+    alt = "Histograms of the probability that each method claims, split into right and wrong picks."
+    return Plot("recovery", "Picking a known kernel", caption, frame, [], figure, alt)
+
+
+def findings(frame: pd.DataFrame) -> str:
+    """Each method's success rate beside its confidence."""
+    names = {"evidence": "The evidence", "ABC": "ABC"}
+    sentences = [
+        f"{names[row.method]} picks the right kernel in {row.right:.0%} ± {row.error:.0%} of "
+        f"{frame['mock'].nunique()} mocks and claims {row.claimed:.0%} on average. It rates the "
+        f"true kernel below 1% in {row.excluded:.0%} of them."
+        for row in summarise(frame).itertuples()
+    ]
+    return " ".join([*sentences, f"Guessing would be right in {1 / frame['truth'].nunique():.0%}."])
