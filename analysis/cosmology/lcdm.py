@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.optimize import minimize_scalar
 
 from analysis.common.arrays import Array
@@ -26,10 +25,6 @@ class LcdmFit:
     chi2: float
     chi2_by_set: tuple[float, ...]
     scales: tuple[float, ...]
-
-    def hubble(self, z: ArrayLike) -> Array:
-        """H(z), or H/H₀ when no H(z) data set the scale."""
-        return (1.0 if self.h0 is None else self.h0) * Cosmology(self.omega_m).expansion(z)
 
 
 def predict(cosmology: Cosmology, data: Dataset, scale: float) -> Array:

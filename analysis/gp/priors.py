@@ -13,6 +13,7 @@ from analysis.common.errors import DataError
 from analysis.datasets.dataset import Dataset
 from analysis.gp.fit import data_scales, fit
 from analysis.gp.kernels import family
+from analysis.gp.likelihood import likelihood_of
 
 Range = tuple[float, float]
 Scale = Literal["uniform", "log-uniform"]
@@ -106,6 +107,14 @@ class Prior:
         ranges = {"A": self.amplitude, "l": self.length, "α": "rq" in kernels and self.alpha}
         parts = [f"{name} in ({r[0]:.4g}, {r[1]:.4g})" for name, r in ranges.items() if r]
         return f"{self.scale}, {' and '.join(parts)}"
+
+
+def prior_for(data: Dataset, given: Prior | None) -> Prior:
+    """The user's prior, or the default one, with every range filled in."""
+    likelihood_of(data)  # refuses what is no curve
+    if not isinstance(given, Prior | None):
+        raise DataError(f"Give a prior as Prior(amplitude=(0, 200), length=(0, 5)), not {given!r}.")
+    return (given or Prior()).completed(data)
 
 
 def paper_name(data: Dataset) -> str | None:

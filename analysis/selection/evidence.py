@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from analysis.common.arrays import Array
+from analysis.common.errors import DataError, suggestion
 from analysis.common.threads import one_thread
 from analysis.datasets.dataset import Dataset
 from analysis.gp.band import Band
 from analysis.gp.kernels import Kernel, family, kernel_names
 from analysis.gp.prediction import mix, predict
-from analysis.gp.priors import PAPER_KERNELS, Prior
+from analysis.gp.priors import PAPER_KERNELS, Prior, prior_for
 from analysis.selection.quadrature import Posterior, integrate
 
 _REPRESENTATIVES = 2000  # the most nodes that stand for one kernel's posterior in a prediction
@@ -54,7 +55,7 @@ class Evidence:
         if kernel is None:
             bands = [self.predict(z, derivative, name) for name in self.posteriors]
             return mix(bands, np.array(list(self.probabilities.values())))
-        points, weights = self.posteriors[kernel].representatives(_REPRESENTATIVES)
+        points, weights = self._posterior(kernel).representatives(_REPRESENTATIVES)
         with one_thread():
             return predict(self.data, Kernel.of(kernel, *points), weights, z, derivative)
 
@@ -65,8 +66,13 @@ class Evidence:
 
     def samples(self, kernel: str, count: int = 4000, seed: int = 1) -> dict[str, Array]:
         """Random draws of a kernel's hyperparameters from their posterior."""
-        rows = self.posteriors[kernel].sample(count, np.random.default_rng(seed))
+        rows = self._posterior(kernel).sample(count, np.random.default_rng(seed))
         return dict(zip(family(kernel).parameters, rows.T, strict=True))
+
+    def _posterior(self, kernel: str) -> Posterior:
+        if kernel not in self.posteriors:
+            raise DataError(f"No posterior for {kernel!r}. {suggestion(kernel, self.posteriors)}")
+        return self.posteriors[kernel]
 
     def __repr__(self) -> str:
         rows = [
@@ -89,6 +95,6 @@ def evidence(
 
     The default `prior` is the paper's box on its two data sets, and is scaled to any other data.
     """
-    names, prior = kernel_names(kernels), (prior or Prior()).completed(data)
+    names, prior = kernel_names(kernels), prior_for(data, prior)
     with one_thread():
         return Evidence(data, prior, {name: integrate(data, name, prior) for name in names})

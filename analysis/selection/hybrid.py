@@ -14,8 +14,7 @@ from analysis.common.arrays import Array
 from analysis.common.errors import DataError
 from analysis.datasets.dataset import Dataset
 from analysis.gp.kernels import Kernel, Term
-from analysis.gp.likelihood import likelihood_of
-from analysis.gp.priors import PAPER_BOXES, Prior
+from analysis.gp.priors import PAPER_BOXES, Prior, prior_for
 from analysis.gp.process import Process
 
 GENES = ("C_rbf", "l_rbf", "n_rbf", "C_rq", "l_rq", "alpha_rq", "n_rq", "C_m52", "l_m52", "n_m52")
@@ -42,12 +41,11 @@ class GeneSpace:
         """The paper's ranges on its data. For others they follow the default prior, and so does η,
         which has the units of C·l: left at 0.001, it would let data in small units off all penalty.
         """
-        likelihood_of(data)  # refuses what is no curve
+        corner = prior_for(data, None).box("rq")[1]
         paper, stretch = _PAPER_RANGES[data.kind]
         for name, top in (("max_amplitude", amplitude), ("max_length", length)):
             if top is not None and not (isinstance(top, Real) and 0 < top < np.inf):
                 raise DataError(f"{name} must be a positive number, not {top!r}.")
-        corner = Prior().completed(data).box("rq")[1]
         c, ell = corner[:2] * stretch
         eta = _ETA * corner[:2].prod() / np.prod(PAPER_BOXES[paper])
         c, ell, n = amplitude or c, length or ell, _POWER_HIGH

@@ -102,7 +102,7 @@ def test_the_lcdm_fit_recovers_exact_data():
     found = fit_lcdm(*exact_data((0.27, -1, 0)))
     assert found.omega_m == pytest.approx(0.27, abs=1e-6)
     assert found.scales == pytest.approx(SCALES, rel=1e-6)
-    assert found.hubble(Z) == pytest.approx(oracle((0.27, -1, 0)).H(Z).value, rel=1e-6)
+    assert found.h0 == pytest.approx(oracle((0.27, -1, 0)).H0.value, rel=1e-6)
 
 
 @pytest.mark.parametrize(

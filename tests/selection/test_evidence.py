@@ -98,3 +98,12 @@ def test_a_prior_that_misses_the_peak(cc):
 def test_a_prior_beyond_double_precision_is_refused(cc):
     with pytest.raises(hg.DataError, match="No jitter"):
         hg.evidence(cc, "rbf", prior=hg.Prior((1e11, 1e12), (10, 100)))
+
+
+def test_slips_get_a_message(cc):
+    with pytest.raises(hg.DataError, match="Prior"):
+        hg.evidence(cc, prior=(0, 200))
+    with pytest.raises(hg.DataError, match="load"):
+        hg.evidence("cc31")
+    with pytest.raises(hg.DataError, match="m52"):
+        hg.evidence(cc, "m52").predict(0, kernel="rbf")

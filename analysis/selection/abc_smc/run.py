@@ -12,7 +12,7 @@ from analysis.common.threads import one_thread
 from analysis.datasets.dataset import Dataset
 from analysis.gp.kernels import kernel_names
 from analysis.gp.likelihood import UNTRUSTWORTHY, likelihood_of
-from analysis.gp.priors import PAPER_KERNELS, Prior
+from analysis.gp.priors import PAPER_KERNELS, Prior, prior_for
 from analysis.selection.abc_smc.result import AbcRun
 from analysis.selection.abc_smc.simulator import Simulator
 
@@ -52,7 +52,7 @@ def abc_smc(
     likelihood, seed = likelihood_of(data), checked_seed(seed)
     names, prior, paper = (
         kernel_names(kernels),
-        (prior or Prior()).completed(data),
+        prior_for(data, prior),
         paper_settings(data),
     )
     start = whole_number(
