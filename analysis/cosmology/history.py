@@ -127,7 +127,7 @@ class History:
                 "These data do not locate the transition: the probability that it lies inside "
                 f"them, at {low:.3g} < z < {high:.3g}, is {max(1 - below - above, 0):.0%}."
             )
-        return Estimate(found, self.weights)
+        return Estimate(found, self.weights, ceiling=high)
 
     @property
     def h0_rd(self) -> Estimate:

@@ -82,7 +82,10 @@ def _scale_notes(datasets: Sequence[Dataset], scales: Scales) -> Iterator[str]:
     if scales.unit is None:
         yield "Nothing sets the scale, so the result is H/H0, and H0 is not determined."
     elif scales.unit != HUBBLE_UNIT:
-        yield "H is not in km/s/Mpc, to judge by its size, and is given in the data's own units."
+        yield (
+            "H is not in km/s/Mpc, to judge by its size, and is given in the data's own units. "
+            "If these are H/H0, add `h0_prior` = (1, 0.001) to use the fact that E(0) = 1."
+        )
     for kind, label in (("supernova", "supernova sets"), ("bao", "BAO sets")):
         if sum(data.kind == kind for data in datasets) > 1:
             yield (

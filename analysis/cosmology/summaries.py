@@ -11,10 +11,12 @@ from scipy.special import ndtr, ndtri
 
 from analysis.common.arrays import Array
 from analysis.common.units import unit_label
-from analysis.gp.band import Band
+from analysis.gp.band import Band, check_sigmas
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_MOST_SIGMAS = 3.3  # further out, too few draws are left to mark an edge
 
 Curve = Callable[[Array], Array]
 """Takes redshifts, and gives a row of draws for each."""
@@ -33,11 +35,12 @@ def _centred(draws: Array, weights: Array) -> tuple[Array, Array]:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Estimate:
-    """The posterior of one number."""
+    """The posterior of one number. Draws at `ceiling` stand for anything above it."""
 
     draws: Array
     weights: Array
     unit: str = ""
+    ceiling: float = np.inf
 
     @property
     def mean(self) -> float:
@@ -53,8 +56,9 @@ class Estimate:
 
     def interval(self, sigmas: float = 1.0) -> tuple[float, float]:
         """The equal-tailed credible interval: 68.3% for 1, 95.4% for 2."""
+        check_sigmas(sigmas, _MOST_SIGMAS)
         low, high = quantiles(self.draws, self.weights, [-sigmas, sigmas])
-        return float(low), float(high)
+        return float(low), float(high if high < self.ceiling else np.inf)
 
     def rounded(self) -> tuple[str, str, str]:
         """The centre, and the errors below and above it, to two digits of the error.
@@ -120,6 +124,7 @@ class SampledBand(Band):
 
     def interval(self, sigmas: float = 1.0) -> tuple[Array, Array]:
         """The equal-tailed credible interval: 68.3% for 1, 95.4% for 2."""
+        check_sigmas(sigmas, _MOST_SIGMAS)
         if level := {1.0: 68, 2.0: 95}.get(sigmas):
             return self._levels[f"low{level}"], self._levels[f"high{level}"]
         low, high = self._quantiles([-sigmas, sigmas])

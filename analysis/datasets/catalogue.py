@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from analysis.common.paths import DATA
-from analysis.datasets.downloads import PublishedFile
+from analysis.datasets.downloads import PublishedFile, UnavailableError
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,12 @@ class Entry:
         """The paths of the table and of any matrix, downloaded if need be."""
         if not self.release:
             return {"table": DATA / self.table}
-        return {part: file.fetch() for part, file in self.published.items()}
+        try:
+            return {part: file.fetch() for part, file in self.published.items()}
+        except UnavailableError as error:
+            others = [file.url for file in self.published.values() if not file.local()][1:]
+            also = "".join(f" You will also need {url} there." for url in others)
+            raise UnavailableError(f"{error}{also}") from None
 
 
 @cache

@@ -72,12 +72,12 @@ def _locate(source: object, folder: Path) -> Entry | Path:
     except DataError:
         if not isinstance(source, str) or Path(source).suffix or Path(source).name != source:
             raise
-    hint = suggestion(source, catalogue())
+    hint = suggestion(source.replace("+", "-plus"), catalogue())
     raise DataError(f"There is no data set or file called {source!r}. {hint}")
 
 
 def _read_file(path: Path, options: Options) -> Reading:
-    # Methods know the paper's data by name, so no file may pass for a catalogue set.
+    # Pages name their data, so no file may pass for a catalogue set.
     name = f"./{path.name}" if path.name in catalogue() else path.name
     return read_measurements(path, options, name)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from numbers import Real
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -32,6 +33,7 @@ class Band:
 
     def interval(self, sigmas: float = 1.0) -> tuple[Array, Array]:
         """The lower and upper edges of the band that many σ wide."""
+        check_sigmas(sigmas, most=10)
         return self.mean - sigmas * self.std, self.mean + sigmas * self.std
 
     def to_frame(self) -> "pd.DataFrame":
@@ -43,6 +45,15 @@ class Band:
 
     def __repr__(self) -> str:
         return self.to_frame().to_string(index=False, max_rows=12)
+
+
+def check_sigmas(sigmas: float, most: float) -> None:
+    """Refuse a probability or a percentage, as SciPy's `interval` would take."""
+    if not (isinstance(sigmas, Real) and 1 <= sigmas <= most):
+        raise DataError(
+            f"`interval` takes a number of σ from 1 to {most:g}, such as 1 for 68% or 2 for 95%; "
+            f"got {sigmas!r}."
+        )
 
 
 def redshifts(z: ArrayLike) -> Array:

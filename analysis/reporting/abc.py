@@ -106,7 +106,7 @@ def race_findings(found: AbcEnsemble) -> str:
         f"\n\nThe posterior probability of {name}, on the same data and prior, is {posterior:.0%}."
     )
     if share - posterior > 0.1:
-        text += f" So its {share:.0%} here should not be read as a probability that it is right."
+        text += f" So its {share:.0%} in the limit is not the probability that it is right."
     return text
 
 

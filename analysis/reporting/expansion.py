@@ -71,7 +71,10 @@ def summary(view: Expansion) -> str:
     others = list(history.estimates.items())
     lines += [f"{label} = {value}" for label, value in others if label not in ("H0", "q0", "z_t")]
     notes = history.notes if history.has_scale else history.notes[1:]  # the first is H0's reason
-    return "\n".join([*lines, "Errors are 68% credible intervals.", *notes]) + "\n"
+    return (
+        "\n".join([*lines, "Errors are 1σ or, where unequal, 68% credible intervals.", *notes])
+        + "\n"
+    )
 
 
 def estimates_table(view: Expansion) -> Table:
@@ -80,8 +83,7 @@ def estimates_table(view: Expansion) -> Table:
     for label, one in view.history.estimates.items():
         places = len(one.rounded()[0].partition(".")[2])
         low, high = one.interval(2)
-        unbounded = label == "z_t" and high >= view.history.z_range[1]
-        top = "past the data" if unbounded else f"{high:.{places}f}"
+        top = "past the data" if np.isinf(high) else f"{high:.{places}f}"
         published = [
             f"{measured(*value)} ({name})" for name, value in view.published(label).items()
         ]

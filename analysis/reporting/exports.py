@@ -52,7 +52,8 @@ def write_latex(table: Table, folder: Path) -> Path:
     """The table as the page shows it, for LaTeX with the booktabs package."""
     escaped = cells(table).map(_latex).rename(columns=_latex)
     align = "".join("r" if column.format else "l" for column in table.columns if column.label)
-    text = escaped.to_latex(index=False, caption=_latex(table.caption), column_format=align)
+    title = "" if table.name.startswith("table-") else f"{table.title}. "  # LaTeX numbers its own
+    text = escaped.to_latex(index=False, caption=_latex(title + table.caption), column_format=align)
     (path := folder / f"{table.name}.tex").write_text(text, encoding="utf-8")
     return path
 

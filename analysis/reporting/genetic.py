@@ -79,9 +79,10 @@ def trial_findings(found: GaEnsemble) -> str:
         f"$\\mathcal F = {top['fitness']:.2f}$. Over {counted(len(own), 'run')}, trial 4 ended "
         f"between {number(own['fitness'].min(), '.1f')} and "
         f"{number(own['fitness'].max(), '.1f')}.{beside}\n\nA sub-kernel was switched off in "
-        f"{np.sum(own['k_eff'] < 10)} of those runs, and in {np.sum(others['k_eff'] < 10)} of the "
-        f"{len(others)} that mutate less. Trial 4's mean fitness is "
-        f"{abs(found.mutation_gain):.2f} {'above' if found.mutation_gain > 0 else 'below'} theirs."
+        f"{np.sum(own['k_eff'] < 10)} of our runs of trial 4, and in "
+        f"{np.sum(others['k_eff'] < 10)} of the {len(others)} runs of trials 1 to 3. Trial 4's "
+        f"mean fitness is {abs(found.mutation_gain):.2f} "
+        f"{'above' if found.mutation_gain > 0 else 'below'} that of the other three."
     )
 
 
@@ -120,7 +121,7 @@ def _histories(
 def progress(*ensembles: GaEnsemble) -> Plot:
     """The best fitness against generation, for every run of the four trials."""
     figure, frame = _histories(ensembles, {n: f"trial {n}" for n in TRIAL_STYLES if n != PURE})
-    caption = "Each line is one run. A tall step is a sub-kernel being switched off."
+    caption = "Each line is one run. Switching a sub-kernel off gives a step of up to its penalty."
     alt = "Lines of the best fitness against generation, one for each run."
     return Plot("fitness", "Fitness against generation", caption, frame, [], figure, alt)
 

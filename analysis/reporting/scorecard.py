@@ -11,7 +11,7 @@ import pandas as pd
 from analysis.reporting.items import Column, Table
 from analysis.reporting.page import Page, as_html
 from analysis.reporting.text import listing
-from analysis.studies.claims import VERDICTS, Judgement
+from analysis.studies.claims import NOT_RUN, VERDICTS, Judgement
 
 
 def summary(rows: Sequence[Judgement]) -> str:
@@ -23,6 +23,8 @@ def summary(rows: Sequence[Judgement]) -> str:
         if counts[verdict]
     ]
     headlines = [row.headline for row in rows if row.headline]
+    if counts[NOT_RUN]:
+        headlines.insert(0, "Those need the paper's own data and settings, which this run lacks.")
     return " ".join([f"Of the paper's {len(rows)} claims, {listing(parts)}.", *headlines])
 
 

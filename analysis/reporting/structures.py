@@ -61,7 +61,8 @@ def structure_table(found: GaEnsemble) -> Table:
     return Table(
         f"{PROBES[found.data.kind].key}-structures",
         f"The best of each structure on {found.data.name}",
-        "Each sub-kernel is absent or pays its penalty.",
+        "Each sub-kernel is absent or pays its penalty. Its power n is free, so M52 here can "
+        "score a little higher than the plain kernel of Tables 2 and 3.",
         frame.assign(structure=frame["structure"].str.upper()).sort_values(
             "fitness", ascending=False
         ),

@@ -60,13 +60,11 @@ def band_findings(found: Comparison) -> str:
     if len(found.bands) == 1:
         return " ".join(["With one kernel there is nothing to compare.", *bounded])
     inside, outside = found.largest_gap(False), found.largest_gap(True)
-    widths = {name.upper(): band.std[band.extrapolated].max() for name, band in found.bands.items()}
-    wide, narrow = max(widths, key=widths.__getitem__), min(widths, key=widths.__getitem__)
+    widths = np.array([band.std[band.extrapolated] for band in found.bands.values()])
     text = (
         f"Where there are data, no kernel's mean strays more than {inside:.1f}σ from another's. "
         f"Past them the largest gap is {outside:.1f}σ, and the kernel sets the size of σ itself: "
-        f"at its widest, the band of {wide} is {widths[wide] / widths[narrow]:.1f} times that of "
-        f"{narrow}."
+        f"one band is up to {np.max(widths.max(0) / widths.min(0)):.1f} times as wide as another."
     )
     return " ".join([text, *bounded])
 

@@ -136,9 +136,7 @@ def gather(cc: Dataset, sn: Dataset, settings: Settings) -> tuple[dict[str, Any]
     for probe, data, paper in zip(("cc", "sn"), (cc, sn), PAPER_BOXES, strict=True):
         for study, measure in studies.items():
             if paper_name(data) != paper:
-                skipped[f"{probe}_{study}"] = (
-                    f"The claim is about {paper}; this run has {data.name}."
-                )
+                skipped[f"{probe}_{study}"] = f"This needs {paper}; this run has {data.name}."
             elif not _like_the_paper(data, settings)[study]:
                 skipped[f"{probe}_{study}"] = (
                     "This run's settings are not the paper's, or it has too few runs."

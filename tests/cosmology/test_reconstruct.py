@@ -213,3 +213,15 @@ def test_a_mistyped_magnitude_is_refused_without_numerical_trouble(factor, union
 def test_redshifts_outside_the_model_are_refused(z, joint):
     with pytest.raises(DataError):
         joint.hubble(z)
+
+
+@pytest.mark.parametrize("level", [0.95, 68, -1, "2"])
+def test_an_interval_refuses_what_is_no_number_of_sigma(joint, level):
+    for result in (joint.h0, joint.hubble(1)):
+        with pytest.raises(DataError, match="2 for 95%"):
+            result.interval(level)
+
+
+def test_a_transition_that_may_lie_past_the_data_has_an_open_interval(cc):
+    transition = reconstruct(cc).transition_redshift
+    assert transition.interval(1)[1] < cc.z.max() < transition.interval(2)[1] == np.inf

@@ -102,3 +102,22 @@ def test_heavy_libraries_are_imported_late():
     code = "import sys, analysis.datasets; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"astropy", "pandas", "pooch", "scipy", "pybtex", "bs4"} & set(modules)
+
+
+def test_a_multiple_of_the_usual_unit_is_converted(tmp_path):
+    (path := tmp_path / "h.csv").write_text(
+        "z,H [100 km/s/Mpc],err [100 km/s/Mpc]\n0.1,0.72,0.06\n0.5,0.9,0.1\n1,1.2,0.2\n"
+    )
+    data = load(path)
+    assert (data.values[0], data.errors[0]) == pytest.approx((72, 6))
+
+
+def test_every_missing_file_is_named_at_once(monkeypatch):
+    monkeypatch.delenv("HUBBLE_GP_DATA", raising=False)
+    with pytest.raises(DataError, match=r"lcparam_DS17f.*sys_DS17f"):
+        load("pantheon-binned")
+
+
+def test_pantheon_plus_is_suggested_for_its_usual_spelling():
+    with pytest.raises(DataError, match="'pantheon-plus'"):
+        load("Pantheon+")

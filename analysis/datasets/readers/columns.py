@@ -182,7 +182,8 @@ def _errors(table: Table, free: list[Column], value: Column, needed: bool) -> li
         both = "+".join(_typed(candidates)[:2])
         raise DataError(
             f"{table.path}: it is ambiguous which column holds the whole 1σ error of {value}: "
-            f"{listed(candidates)}. {_how('error', candidates)}"
+            f"{listed(candidates)}. Variances, and relative or 2σ errors, must first be converted "
+            f"to 1σ errors. {_how('error', candidates)}"
             + f" To add errors in quadrature, write error={both}."
             * (len(candidates) > 1)
         )

@@ -11,7 +11,7 @@ from analysis.datasets.readers.text import shown
 
 STANDARD = {"hubble": HUBBLE_UNIT, "supernova": "mag", "bao": ""}
 
-# The many ways to write the standard units, or none, once all but letters are taken out.
+# The many ways to write the standard units, or none, less punctuation and exponents of 1.
 _USUAL = {
     "hubble": r"km(?:per)?s(?:ec)?(?:per)?mpc|kmmpcs|(?:dimensionless|none)?",
     "supernova": r"(?:ab)?mag(?:nitudes?)?(?:ab)?|(?:dimensionless|none)?",
@@ -21,7 +21,7 @@ _USUAL = {
 
 def scale_of(column: Column, kind: str, path: Path) -> float:
     """The factor that takes a column's numbers to the standard unit of its kind."""
-    if re.fullmatch(_USUAL[kind], re.sub(r"[^a-z%]", "", column.unit.lower())):
+    if re.fullmatch(_USUAL[kind], re.sub(r"[^a-z%02-9]", "", column.unit.lower())):
         return 1.0
     from astropy.units import Unit
 
