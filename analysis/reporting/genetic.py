@@ -70,6 +70,8 @@ def trial_findings(found: GaEnsemble) -> str:
     runs = found.diverse
     top, own = runs.loc[runs["fitness"].idxmax()], runs[runs["trial"] == PAPER_TRIAL]
     others = runs[runs["trial"] != PAPER_TRIAL]
+    gain, error = found.mutation_gain
+    doubt = f", with a standard error of {error:.2f}" if np.isfinite(error) else ""
     published = published_fitness(found.data)
     beside = (
         "" if published is None else f" The paper's single run reached {number(published, 'g')}."
@@ -81,8 +83,8 @@ def trial_findings(found: GaEnsemble) -> str:
         f"{number(own['fitness'].max(), '.1f')}.{beside}\n\nA sub-kernel was switched off in "
         f"{np.sum(own['k_eff'] < 10)} of our runs of trial 4, and in "
         f"{np.sum(others['k_eff'] < 10)} of the {len(others)} runs of trials 1 to 3. Trial 4's "
-        f"mean fitness is {abs(found.mutation_gain):.2f} "
-        f"{'above' if found.mutation_gain > 0 else 'below'} that of the other three."
+        f"mean fitness is {abs(gain):.2f} "
+        f"{'above' if gain > 0 else 'below'} that of the other three{doubt}."
     )
 
 

@@ -76,10 +76,11 @@ class GaEnsemble:
         return frame.infer_objects().rename_axis("trial").reset_index()
 
     @property
-    def mutation_gain(self) -> float:
-        """Trial 4's mean fitness less that of the runs that mutate less."""
-        fitness, strong = self.diverse["fitness"], self.diverse["trial"] == PAPER_TRIAL
-        return float(fitness[strong].mean() - fitness[~strong].mean())
+    def mutation_gain(self) -> tuple[float, float]:
+        """Trial 4's mean fitness less that of the runs that mutate less, and its standard error."""
+        groups = self.diverse["fitness"].groupby(self.diverse["trial"] == PAPER_TRIAL)
+        means = groups.mean()
+        return float(means[True] - means[False]), float(np.linalg.norm(groups.sem()))
 
 
 def describe(hybrid: Hybrid) -> dict[str, object]:

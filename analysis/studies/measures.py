@@ -84,12 +84,14 @@ def abc_measures(found: AbcEnsemble) -> dict[str, Any]:
 
 
 def ga_measures(found: GaEnsemble) -> dict[str, Any]:
-    runs = found.diverse
+    runs, (gain, error) = found.diverse, found.mutation_gain
     best = pd.Series({name: hybrid.fitness for name, hybrid in found.best.structures.items()})
     mixed, paper = best.index.str.contains("+", regex=False), best["rbf+m52"]
     discordant, pairs = discordant_pairs(runs["log_likelihood"], runs["chi2"])
     return {
-        "mutation_gain": found.mutation_gain,
+        "mutation_gain": gain,
+        "mutation_error": error,
+        "mutation_score": gain / error,
         "best_trial": runs["trial"][runs["fitness"].idxmax()],
         "published": published_fitness(found.data),
         "rbf_m52": paper,

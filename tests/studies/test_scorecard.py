@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from analysis.studies import measures
@@ -54,8 +55,8 @@ def test_verdicts_that_need_no_large_ensemble(results):
         ({"sn_m52_posterior": 0.99}, 9, REPRODUCED),
         ({"cc_width_ratio": 1, "sn_width_ratio": 1}, 10, REPRODUCED),
         ({"sn_band_most": 1.1}, 11, NOT_REPRODUCED),
-        ({"cc_mutation_gain": -0.5}, 12, NOT_REPRODUCED),
-        ({"cc_mutation_gain": 0.5}, 12, CAVEAT),
+        ({"cc_mutation_score": -3}, 12, NOT_REPRODUCED),
+        ({"cc_mutation_score": 1}, 12, CAVEAT),
         ({"cc_mixed": 0.5}, 14, NOT_REPRODUCED),
         ({"sn_ga_discordant": 0}, 16, NOT_REPRODUCED),
         ({"sn_abc_chy": 0.3}, 17, NOT_REPRODUCED),
@@ -111,3 +112,10 @@ def test_no_verdict_depends_on_the_books_seed(cc, sn):
     for rows in zip(*cards, strict=True):
         print(rows[0].id, rows[0].verdict, *dict.fromkeys(row.found for row in rows), sep="\n  ")
         assert {row.verdict for row in rows} == {rows[0].verdict} != {NOT_RUN}
+
+    # One book's runs can only fail to contradict claim 12. The five together must show the gain.
+    gains, errors = np.transpose(
+        [ga_ensemble(cc, Settings(seed=s)).mutation_gain for s in range(1, 6)]
+    )
+    print(f"Mutation gain on H(z): {gains.mean():.2f} ± {np.linalg.norm(errors) / 5:.2f}")
+    assert gains.sum() > 2 * np.linalg.norm(errors)
