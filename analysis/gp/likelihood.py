@@ -49,7 +49,7 @@ class Likelihood:
         self._exposures = np.array(
             [exposure(self.full.x, weights, nodes, self._spacings) for nodes in self._grids]
         )
-        self._expected = 0.5 * np.log(weights / (2 * np.pi * np.e)).sum()  # ln L of a good fit
+        self._expected = 0.5 * np.sum(np.log(weights / (2 * np.pi)) - 1)  # ln L of a good fit
 
     def __call__(self, kernels: Kernel, floor: ArrayLike = -np.inf) -> Array:
         """ln L of each kernel. A value surely below `floor` may be rough, but is below it too."""
