@@ -58,6 +58,7 @@ sphinx:
 
     default_role: code
     autodoc_typehints: none
+    autodoc_preserve_defaults: true
     autodoc_member_order: bysource
     autodoc_default_options: { members: true, inherited-members: "BaseException, tuple" }
     add_module_names: false

@@ -87,7 +87,7 @@ def fit(data: Dataset, kernel: str = "rbf") -> Fit:
     """The paper's method: the zero-mean GP at the global maximum of ln L.
 
     A grid over the data's own scales finds the hills, and Newton's method climbs each. The result
-    is deterministic, and no prior box confines it. Its bands are narrower than they should be
+    is deterministic, and no prior box confines it. Its bands miss the truth too often
     (see the calibration chapter); `reconstruct` is what we recommend for cosmology.
     """
     peaks, heights, as_noise = _search(data, kernel, fine=False)
