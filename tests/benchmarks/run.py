@@ -20,7 +20,8 @@ LIBRARIES = ("numpy", "scipy", "george", "scikit-learn", "GPy", "pyabc", "pygad"
 
 
 def duration(seconds):
-    return f"{seconds * 1e3:.3g} ms" if seconds < 0.9995 else f"{float(f'{seconds:.3g}'):g} s"
+    value, unit = (seconds * 1e3, "ms") if seconds < 0.9995 else (seconds, "s")
+    return f"{float(f'{value:.3g}'):g}\N{NBSP}{unit}"
 
 
 def race_row(work, ours, peer, theirs, target):
