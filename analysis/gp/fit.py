@@ -52,7 +52,7 @@ class Fit(Process):
         probes = np.tile(peak, (3, len(peak), 1))
         probes[:, index, index] = [*search_bounds(self.data)[:, index], peak + 0.1]
         values = likelihood_of(self.data)(
-            _kernels(self.kernel, probes), self.log_likelihood - _DEPTH
+            Kernel.from_logs(self.kernel, probes), self.log_likelihood - _DEPTH
         )
         changes = values.reshape(3, -1) - self.log_likelihood
         limited = (changes[:2] > -1e-5).any(axis=0) | np.isnan(changes[2])
@@ -107,10 +107,6 @@ def runner_up(data: Dataset, best: Fit) -> Fit | None:
     return None
 
 
-def _kernels(name: str, points: Array) -> Kernel:
-    return Kernel.of(name, *np.exp(points.reshape(-1, points.shape[-1]).T))
-
-
 def _search(data: Dataset, kernel: str, fine: bool) -> tuple[Array, Array, float]:
     """The peaks climbed from a grid and their ln L, best first; and the shortest length's ln L."""
     dimension, likelihood = len(family(kernel).parameters), likelihood_of(data)
@@ -125,11 +121,13 @@ def _search(data: Dataset, kernel: str, fine: bool) -> tuple[Array, Array, float
         step = _LENGTH_STEP / (2 if family(kernel).smoothness == np.inf else 1)
         lengths = span + np.append(np.arange(np.log(15), short[0], -step), short[1:])
     grid = _grid(size + amplitudes, lengths, dimension)
-    values = likelihood.scan(_kernels(kernel, grid), _DEPTH).reshape(grid.shape[:-1])
+    values = likelihood.scan(Kernel.from_logs(kernel, grid), _DEPTH).reshape(grid.shape[:-1])
     values = np.fmax(values, -np.inf)
     if (floor := values.max() - 3 * _DEPTH) == -np.inf:
         raise DataError(f"{data.name}: at every amplitude that could fit, {UNTRUSTWORTHY}")
-    found = climb(lambda p: likelihood(_kernels(kernel, p), floor), _starts(grid, values), bounds)
+    found = climb(
+        lambda p: likelihood(Kernel.from_logs(kernel, p), floor), _starts(grid, values), bounds
+    )
     return *found, values[:, -1].max()
 
 
@@ -172,4 +170,4 @@ def _best_amplitudes(axis: Array, heights: Array) -> tuple[Array, Array]:
 
 def _fit_at(data: Dataset, kernel: str, peak: Array) -> Fit:
     parameters = dict(zip(family(kernel).parameters, np.exp(peak).tolist(), strict=True))
-    return Fit(data, _kernels(kernel, peak), kernel, parameters, optimised=True)
+    return Fit(data, Kernel.from_logs(kernel, peak), kernel, parameters, optimised=True)

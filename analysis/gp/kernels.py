@@ -125,6 +125,11 @@ class Kernel:
         """One family's kernel, as in `Kernel.of("rq", amplitude, length, alpha)`."""
         return cls((Term(name, amplitude, form, power),))
 
+    @classmethod
+    def from_logs(cls, name: str, points: Array) -> Kernel:
+        """A flat batch, from points whose last axis is (ln A, ln l[, ln α])."""
+        return cls.of(name, *np.exp(points.reshape(-1, points.shape[-1]).T))
+
     def __add__(self, other: Kernel) -> Kernel:
         return Kernel(self.terms + other.terms)
 

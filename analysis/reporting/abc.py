@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from analysis.common.units import unit_label
+from analysis.common.units import bracketed
 from analysis.reporting import style
 from analysis.reporting.curves import kernel_curves, reconstruction
 from analysis.reporting.items import Column, Plot, Table
@@ -151,9 +151,7 @@ def distributions(found: AbcEnsemble, parameter: str) -> Plot:
     for axes in grid.flat[len(found.kernels) :]:
         axes.set_visible(False)
     figure.supxlabel("generation", fontsize="medium")
-    figure.supylabel(
-        f"{parameter} ${symbol}$" + (f" [{unit_label(unit)}]" if unit else ""), fontsize="medium"
-    )
+    figure.supylabel(f"{parameter} ${symbol}$" + bracketed(unit), fontsize="medium")
     return Plot(
         *_panel(found, letter),
         f"The weighted distribution of the {parameter} {symbol} in each generation of the first "

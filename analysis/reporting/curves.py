@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.common.units import unit_label
+from analysis.common.units import bracketed
 from analysis.datasets.dataset import Dataset
 from analysis.gp.band import Band
 from analysis.gp.coordinate import coordinate
@@ -33,7 +33,7 @@ PROBES = {
 
 def value_label(data: Dataset, prefix: str = "") -> str:
     """The axis label of the data's values."""
-    unit = f" [{unit_label(data.unit)}]".replace("$", r"\$") if data.unit else ""
+    unit = bracketed(data.unit).replace("$", r"\$")
     return f"${prefix}{PROBES[data.kind].symbol}${unit}"
 
 

@@ -59,8 +59,7 @@ def _correlation(data: Dataset) -> tuple[np.ndarray, np.ndarray]:
 
 def correlations(*datasets: Dataset) -> Plot:
     """Each set's correlation matrix."""
-    figure, _ = style.panels(2.6)
-    figure.clear()
+    figure = style.blank(2.6)
     frames = []
     for axes, data in zip(figure.subplots(1, len(datasets)), datasets, strict=True):
         rows, matrix = _correlation(data)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.common.errors import DataError
-from analysis.common.units import unit_label
+from analysis.common.units import bracketed, unit_label
 from analysis.cosmology.history import History
 from analysis.cosmology.summaries import Estimate
 from analysis.datasets.dataset import Dataset
@@ -87,10 +87,9 @@ def estimates_table(view: Expansion) -> Table:
         published = [
             f"{measured(*value)} ({name})" for name, value in view.published(label).items()
         ]
-        unit = f" [{unit_label(one.unit)}]" if one.unit else ""
         rows.append(
             {
-                "quantity": _NAMES.get(label, label) + unit,
+                "quantity": _NAMES.get(label, label) + bracketed(one.unit),
                 "value": repr(Estimate(one.draws, one.weights)).replace("-", "−"),
                 "range95": f"{low:.{places}f} to {top}".replace("-", "−"),
                 "published": "; ".join(published) or "–",

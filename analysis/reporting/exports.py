@@ -9,7 +9,7 @@ import pandas as pd
 from pylatexenc.latexencode import unicode_to_latex
 
 from analysis.common.arrays import Array
-from analysis.common.units import unit_label
+from analysis.common.units import bracketed
 from analysis.reporting.items import Plot, Table
 from analysis.reporting.text import number
 
@@ -21,7 +21,7 @@ def cells(table: Table) -> pd.DataFrame:
     shown = {}
     for column in table.columns:
         if column.label:
-            heading = f"{column.label} [{unit_label(column.unit)}]" if column.unit else column.label
+            heading = column.label + bracketed(column.unit)
             shown[heading] = [
                 number(value, column.format) if column.format else str(value)
                 for value in table.frame[column.name]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.interpolate import PchipInterpolator
 
-from analysis.common.units import unit_label
+from analysis.common.units import bracketed
 from analysis.gp.kernels import family
 from analysis.reporting import style
 from analysis.reporting.curves import PROBES, kernel_curves, reconstruction
@@ -30,7 +30,7 @@ def collapse(found: AbcEnsemble) -> Plot:
         axes.fill([], [], color=shade, lw=0, label=f"posterior, {label}")
     last = run.last_population(winner)
     axes.plot(last["length"], last["amplitude"], ".", ms=2, color=style.INK, label="ABC particles")
-    unit = f" [{unit_label(found.data.unit)}]" if found.data.unit else ""
+    unit = bracketed(found.data.unit)
     axes.set(
         xlabel="length $l$",
         ylabel=f"amplitude $A${unit}",
@@ -107,8 +107,7 @@ def evidence_findings(found: Marginalised) -> str:
 
 def marginals(*results: Marginalised) -> Plot:
     """The posterior densities of each kernel's amplitude and length."""
-    figure, _ = style.panels(*[1.9] * len(results))
-    figure.clear()
+    figure = style.blank(1.9 * len(results))
     frames = []
     for row, found in zip(figure.subplots(len(results), 2, squeeze=False), results, strict=True):
         data = found.evidence.data
@@ -121,7 +120,7 @@ def marginals(*results: Marginalised) -> Plot:
                 columns = {"kernel": kernel, "parameter": name, "value": values, "density": density}
                 columns["unit"] = data.unit if name == "amplitude" else ""
                 frames.append(pd.DataFrame({"kind": data.kind, **columns}))
-            unit = f" [{unit_label(data.unit)}]" if data.unit and axis == 0 else ""
+            unit = bracketed(data.unit) if axis == 0 else ""
             axes.set(xlabel=f"${'Al'[axis]}${unit}", yticks=[], ylim=(0, None))
             axes.set_xlim(getattr(found.evidence.prior, name))
         row[0].set(title=PROBES[data.kind].noun.capitalize(), ylabel="density")

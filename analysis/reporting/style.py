@@ -29,9 +29,14 @@ def use_style() -> None:
     matplotlib.style.use(Path(__file__).with_name("book.mplstyle"))
 
 
+def blank(height: float) -> Figure:
+    """An empty figure with room for panels of that total height, in inches."""
+    return Figure(figsize=(WIDTH, height + 0.6))
+
+
 def panels(*heights: float, sharex: bool = True) -> tuple[Figure, list[Axes]]:
     """A figure of stacked panels, each of a height in inches."""
-    figure = Figure(figsize=(WIDTH, sum(heights) + 0.6))
+    figure = blank(sum(heights))
     axes = figure.subplots(len(heights), sharex=sharex, height_ratios=heights, squeeze=False)
     return figure, list(axes[:, 0])
 

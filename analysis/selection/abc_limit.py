@@ -62,7 +62,7 @@ def abc_limit(
         volume = len(names) * 0.5 ** (generation + 1)
         while True:
             threshold = _threshold(list(grids.values()), volume)
-            coarse = [n for n, g in grids.items() if len(g.index) and g.volume * cells > volume]
+            coarse = [n for n, g in grids.items() if g.volume * cells > volume]
             if not coarse:
                 break
             # Looking a generation back leaves room for the threshold to move as cells split.
@@ -87,7 +87,7 @@ def highest_inside(data: Dataset, kernel: str, prior: Prior) -> float:
     starts = np.log([peak.clip(low, high), (low + high) / 2])
     bounds = np.log([np.maximum(low, 1e-9 * high), high])
     likelihood = likelihood_of(data)
-    return float(climb(lambda p: likelihood(Kernel.of(kernel, *np.exp(p.T))), starts, bounds)[1][0])
+    return float(climb(lambda p: likelihood(Kernel.from_logs(kernel, p)), starts, bounds)[1][0])
 
 
 def _block(size: int, dimension: int) -> Array:

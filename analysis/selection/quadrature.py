@@ -87,7 +87,7 @@ class _Integrand:
 
     def __call__(self, points: Array) -> Array:
         flat = points.reshape(-1, points.shape[-1])
-        kernels = Kernel.of(self.kernel, *np.exp(flat.T))
+        kernels = Kernel.from_logs(self.kernel, flat)
         offset = self.prior.log_density(self.kernel, np.exp(flat)) + flat.sum(axis=1)
         if self.top == -np.inf:
             values = self.likelihood.scan(kernels, _DEPTH, offset)
