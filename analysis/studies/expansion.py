@@ -143,7 +143,8 @@ class Expansion:
             elif np.any(rows := data.quantity == "DM"):
                 excess = np.log(data.values / lcdm)[rows] - self._scale(column)
                 errors = (data.errors / data.values)[rows]
-                found[name] = data.z[rows], *(MAGNITUDES_PER_E_FOLD * np.array([excess, errors]))
+                excess, errors = MAGNITUDES_PER_E_FOLD * np.array([excess, errors])
+                found[name] = data.z[rows], excess, errors
         return found
 
     def equation_of_state(self, omega_m_prior: Gaussian) -> SampledBand:
