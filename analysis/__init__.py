@@ -9,6 +9,7 @@ IMPORTED_AT = time.time()  # the results store distrusts source files that chang
 # Each public name's module. They load on first use, which keeps `import analysis` quick.
 _MODULES = {
     "load": "datasets",
+    "join": "datasets.joining",
     "Dataset": "datasets.dataset",
     "DataError": "common.errors",
     "reconstruct": "cosmology.reconstruct",

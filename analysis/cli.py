@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from analysis.publishing.chapters import Chapter
 
 _DATA = "a catalogue name, the path of a table, or that of a TOML file of load's arguments"
-_KINDS = "hubble, supernova or bao"
+_KINDS = "hubble, supernova, bao, distance or curve"
 _RECONSTRUCTION = "10-expansion-history"
 
 

@@ -1,12 +1,16 @@
 """The data sets that are known by name, as data/catalogue.toml lists them."""
 
 import tomllib
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache
+from math import isclose
 from pathlib import Path
 
 from analysis.common.paths import DATA
 from analysis.datasets.downloads import PublishedFile, UnavailableError
+
+_ROUNDING = 5e-5  # how far a mean moves when a table is copied to four or five figures
 
 
 @dataclass(frozen=True)
@@ -18,8 +22,10 @@ class Entry:
     rows: int
     description: str
     citations: tuple[str, ...]
-    notes: tuple[str, ...]
+    objects: str
     table: str
+    signature: tuple[int, float, float]
+    notes: tuple[str, ...] = ()
     covariance: str | None = None
     systematics: str | None = None
     z_min: float | None = None
@@ -51,3 +57,17 @@ def catalogue() -> dict[str, Entry]:
     """Every set, by name."""
     entries = tomllib.loads((DATA / "catalogue.toml").read_text(encoding="utf-8"))
     return {name: Entry(name, **fields) for name, fields in entries.items()}
+
+
+def recognise(rows: int, means: Callable[[], Iterable[float]]) -> Entry | None:
+    """The set whose table has this many rows, and columns with these means.
+
+    Means outlast saving the table again, in any format and order, which a checksum does not.
+    """
+    for entry in catalogue().values():
+        if entry.signature[0] == rows and all(
+            any(isclose(mean, known, rel_tol=_ROUNDING) for mean in means())
+            for known in entry.signature[1:]
+        ):
+            return entry
+    return None

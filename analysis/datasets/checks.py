@@ -9,15 +9,21 @@ import numpy as np
 from analysis.common.arrays import Array
 from analysis.common.errors import DataError, suggestion
 
-KINDS = ("hubble", "supernova", "bao")
+KINDS = ("hubble", "supernova", "bao", "distance", "curve")
+# What a row may measure, for the kinds that have a choice. BAO distances are over the sound
+# horizon, and FAP is D_M/D_H; the distances of the kind "distance" are in Mpc.
+QUANTITIES = {"bao": ("DM", "DH", "DV", "FAP"), "distance": ("DL", "DA", "DM")}
 MAX_ROWS = 20_000
-# One BAO measurement is of use beside other data; a curve needs three points.
-MIN_ROWS = {"hubble": 3, "supernova": 3, "bao": 1}
+NEARBY = 0.01  # below this redshift, peculiar velocities of 300 km/s are over a tenth of cz
+USUAL_H = (20, 2000)  # in km/s/Mpc. H/H0 stays below this range wherever it is measured
 
 Place: TypeAlias = Callable[[int], str]
 """Says where the entry with a given index stands, as the start of a message."""
 
-_QUANTITY = re.compile(r"(d[mhv])z?(?:(?:over)?r(?:s|d|drag))?")
+_QUANTITY = {
+    "bao": re.compile(r"(d[mhv]|fap)z?(?:(?:over)?r(?:s|d|drag))?"),
+    "distance": re.compile(r"(d[lam])z?"),
+}
 
 
 def check_kind(kind: object) -> None:
@@ -42,7 +48,7 @@ def require(good: Array, entries: Array, place: Place, cause: str) -> None:
 
 def check_redshifts(z: Array, kind: str, place: Place) -> None:
     """Refuse redshifts at which this kind of data is not defined."""
-    if kind == "hubble":
+    if kind in ("hubble", "curve"):
         require(z >= 0, z, place, "is a negative redshift")
     else:
         require(z > 0, z, place, f"is not a positive redshift, which {kind} data need")
@@ -71,20 +77,20 @@ def as_column(given: Any, label: str, rows: int | None = None) -> Array:
     return column
 
 
-def quantity_of(label: str) -> str | None:
-    """The BAO distance (DM, DH or DV) that a label such as DM_over_rs or D_V/r_d names."""
-    match = _QUANTITY.fullmatch(re.sub(r"[^a-z0-9]", "", label.lower()))
+def quantity_of(label: str, kind: str = "bao") -> str | None:
+    """The quantity that a label such as DM_over_rs, D_V/r_d or d_L names."""
+    match = _QUANTITY[kind].fullmatch(re.sub(r"[^a-z0-9]", "", label.lower()))
     return match[1].upper() if match and "*" not in label else None
 
 
-def as_quantities(labels: Iterable[object], place: Place) -> Array:
-    """The BAO distance of each row, in the standard spelling."""
+def as_quantities(labels: Iterable[object], place: Place, kind: str = "bao") -> Array:
+    """The quantity of each row, in the standard spelling."""
     quantities = []
     for index, label in enumerate(map(str, labels)):
-        if (quantity := quantity_of(label)) is None:
+        if (quantity := quantity_of(label, kind)) is None:
             raise DataError(
-                f"{place(index)}: {label!r} is not a BAO quantity that can be used. Give D_M, D_H "
-                "or D_V over the sound horizon, labelled DM, DH or DV (or DM_over_rs, DM/rd, ...)."
+                f"{place(index)}: {label!r} is not a quantity of {kind} data, which are "
+                f"{', '.join(QUANTITIES[kind])}."
             )
         quantities.append(quantity)
     return np.array(quantities)

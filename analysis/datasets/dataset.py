@@ -13,18 +13,58 @@ from analysis.common.errors import DataError
 from analysis.datasets import checks
 from analysis.datasets.covariance import as_covariance, factorise
 
+# Where a row came from: a catalogue name, or the digest of a user's set; and the first row of
+# that set with which it is correlated, so that rows of different groups are independent.
+ORIGIN = np.dtype([("set", "U32"), ("group", int)])
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """Measurements at redshifts `z`, in the order given, with their N×N total `covariance`.
+    """Measurements at redshifts, in the order given, with their total covariance.
 
-    `kind` says what the `values` are: "hubble" for H(z) or E(z), "supernova" for magnitudes or
-    distance moduli, "bao" for distances over the sound horizon. Supernovae may have heliocentric
-    redshifts, `z_helio`. Each BAO row needs its `quantity`: "DM", "DH" or "DV".
+    `data[rows]` is the set of the rows that a boolean mask, indices, a slice or one index picks.
 
-    `unit` is a string that astropy can parse, empty if there is none or it is unknown.
-    `citations` are keys of the bibliography, and `references` name the source of each row.
-    The arrays are read-only copies. `cholesky` is the lower factor of the covariance.
+    Parameters
+    ----------
+    z, values : array_like
+        One or more redshifts, and what was measured at each.
+    covariance : array_like
+        The N×N total covariance of the values.
+    kind : str
+        "hubble" for H(z) or E(z); "supernova" for magnitudes or distance moduli; "bao" for
+        distances over the sound horizon; "distance" for distances in Mpc; "curve" for any y(z).
+    z_helio : array_like, optional
+        The heliocentric redshifts of supernovae.
+    quantity : str or sequence of str, optional
+        What all rows measure, or each. BAO need "DM", "DH", "DV" or "FAP" (D_M/D_H), and
+        distances need "DL", "DA" or "DM".
+    name, description : str, optional
+        What results call the set, and what it is.
+    unit : str, optional
+        A unit that astropy can parse; empty if there is none, or it is unknown.
+    citations : sequence of str, optional
+        Keys of the bibliography.
+    references : sequence of str, optional
+        The source of each row.
+    notes : sequence of str, optional
+        Cautions, which every result from the set repeats.
+    z_min : float, optional
+        The lower cut that was asked for, which `load` and `cut` record. Without one,
+        `reconstruct` leaves out supernovae below z = 0.01.
+    origin : ndarray, optional
+        Which set each row came from, as `load`, cuts and `join` record it, so that no object is
+        counted twice.
+
+    Attributes
+    ----------
+    cholesky : ndarray
+        The lower factor of the covariance. Like every array here, it is a read-only copy.
+
+    Examples
+    --------
+    >>> point = Dataset([0.75], [105.0], [[10.8**2]], kind="hubble")
+    >>> len(point[point.z < 1])
+    1
     """
 
     z: Array
@@ -39,29 +79,41 @@ class Dataset:
     citations: tuple[str, ...] = ()
     references: tuple[str, ...] | None = None
     notes: tuple[str, ...] = ()
+    z_min: float | None = None
+    origin: Array | None = None
     cholesky: Array = field(init=False)
+
+    __iter__ = None  # or `*data` would quietly pass each row as an independent set
 
     def __post_init__(self) -> None:
         checks.check_kind(self.kind)
         z = self._redshifts("z")
         checks.check_size(len(z), self.name)
-        if len(z) < (least := checks.MIN_ROWS[self.kind]):
-            raise DataError(
-                f"{self.name} has too few rows: {len(z)}, where {self.kind} data need {least}."
-            )
+        if not len(z):
+            raise DataError(f"{self.name} has no rows.")
         if self.z_helio is not None and self.kind != "supernova":
             raise DataError(f"{self.name}: only supernovae have `z_helio`.")
-        if (self.quantity is None) == (self.kind == "bao"):
-            raise DataError(
-                f"{self.name}: BAO data, and no others, need each row's `quantity`: DM, DH or DV."
-            )
+        if self.quantity is None and self.kind in checks.QUANTITIES:
+            choices = ", ".join(checks.QUANTITIES[self.kind])
+            raise DataError(f"{self.name}: {self.kind} data need each row's `quantity`: {choices}.")
+        if self.quantity is not None and self.kind not in checks.QUANTITIES:
+            raise DataError(f"{self.name}: only BAO and distances have a `quantity`.")
+        if self.kind == "distance":
+            if self.unit not in ("", "Mpc"):
+                raise DataError(f"{self.name}: distances must be in Mpc, not in {self.unit}.")
+            self._set(unit="Mpc")
         self._set(z=z, values=checks.as_column(self.values, f"{self.name}: values", len(z)))
         self._set(citations=tuple(self.citations), notes=tuple(self.notes))
         if self.z_helio is not None:
             self._set(z_helio=self._redshifts("z_helio", len(z)))
         if self.quantity is not None:
+            if isinstance(self.quantity, str):
+                self._set(quantity=[self.quantity] * len(z))
             labels = self._labels("quantity")
-            self._set(quantity=checks.as_quantities(labels, self._place("quantity")))
+            self._set(quantity=checks.as_quantities(labels, self._place("quantity"), self.kind))
+        if self.origin is not None and len(self.origin) != len(z):
+            raise DataError(f"{self.name}: origin needs one entry for each of {len(z)} rows.")
+        self._set(origin=self.origin)
         if self.references is not None:
             self._set(references=self._labels("references"))
         covariance = as_covariance(self.covariance, len(z), self.name)
@@ -69,6 +121,19 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.z)
+
+    def __getitem__(self, rows: Any) -> "Dataset":
+        try:
+            keep = np.atleast_1d(np.arange(len(self))[rows])
+        except (IndexError, TypeError, ValueError) as error:
+            raise DataError(
+                f"{self.name}: pick from its {len(self)} rows by a boolean mask, indices or a "
+                f"slice ({error})."
+            ) from None
+        if keep.ndim != 1 or len(np.unique(keep)) < len(keep):
+            raise DataError(f"{self.name}: pick each row at most once, in one list or mask.")
+        part = f" ({len(keep)} of {len(self)} rows)" if len(keep) < len(self) else ""
+        return self._rows(keep, self.name + part)
 
     def __repr__(self) -> str:
         span = f"{self.z.min():g} ≤ z ≤ {self.z.max():g}"
@@ -92,6 +157,14 @@ class Dataset:
                 digest.update(np.ascontiguousarray(array, dtype="<f8").data)
         return digest.hexdigest()
 
+    @property
+    def origins(self) -> Array:
+        """The `origin` of each row. A set that records none is the origin of its own rows."""
+        if self.origin is not None:
+            return self.origin
+        digest = hashlib.sha256(self.z.tobytes() + self.values.tobytes()).hexdigest()
+        return origin_of(digest, self.covariance)
+
     def whiten(self, columns: Array) -> Array:
         """L⁻¹ times the columns, where L Lᵀ is the covariance: their errors become independent."""
         from scipy.linalg import solve_triangular
@@ -106,10 +179,25 @@ class Dataset:
         return mock
 
     def cut(self, z_min: float | None = None, z_max: float | None = None) -> "Dataset":
-        """The rows with z_min ≤ z ≤ z_max, and their part of the covariance."""
+        """The rows with z_min ≤ z ≤ z_max, and their part of the covariance.
+
+        Parameters
+        ----------
+        z_min, z_max : float, optional
+            The limits. The result remembers `z_min`, even if no row lies below it.
+
+        Returns
+        -------
+        Dataset
+        """
         keep, name = redshift_cut(self.z, z_min, z_max, self.name)
-        if len(keep) == len(self):
-            return self
+        data = self if len(keep) == len(self) else self._rows(keep, name)
+        if z_min is not None and (self.z_min is None or z_min > self.z_min):
+            data = copy.copy(data)
+            data._set(z_min=float(z_min))
+        return data
+
+    def _rows(self, keep: Array, name: str) -> "Dataset":
         return replace(
             self,
             name=name,
@@ -119,6 +207,7 @@ class Dataset:
             z_helio=None if self.z_helio is None else self.z_helio[keep],
             quantity=None if self.quantity is None else self.quantity[keep],
             references=self.references and tuple(self.references[i] for i in keep),
+            origin=self.origins[keep],
         )
 
     def _set(self, **fields: Any) -> None:
@@ -140,6 +229,13 @@ class Dataset:
         if np.shape(labels) != (len(self),):
             raise DataError(f"{self.name}: {column} needs one entry for each of {len(self)} rows.")
         return tuple(map(str, labels))
+
+
+def origin_of(name: str, covariance: Array) -> Array:
+    """The origins of the rows of a whole set."""
+    origin = np.empty(len(covariance), ORIGIN)
+    origin["set"], origin["group"] = name, (covariance != 0).argmax(axis=1)
+    return origin
 
 
 def redshift_cut(

@@ -101,7 +101,6 @@ def _read_entry(entry: Entry) -> Reading:
         entry.kind,
         covariance=paths.get("covariance"),
         systematics=paths.get("systematics"),
-        z_min=entry.z_min,
     )
     about = {key: getattr(entry, key) for key in ("name", "description", "citations", "notes")}
     return read_measurements(paths["table"], options, entry.name, **about)

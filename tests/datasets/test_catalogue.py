@@ -124,7 +124,7 @@ def test_citations_are_short_labels():
 def test_files_given_by_path_read_as_the_catalogue_does(name, catalogue_set):
     expected, entry = catalogue_set(name), catalogue()[name]
     paths = entry.fetch()
-    assert load(paths.pop("table"), z_min=entry.z_min, **paths).checksum == expected.checksum
+    assert load(paths.pop("table"), **paths).checksum == expected.checksum
 
 
 def test_the_known_traps_of_the_releases_are_refused(catalogue_set):

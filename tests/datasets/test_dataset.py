@@ -60,12 +60,16 @@ def test_nothing_can_change_a_dataset_even_after_pickling():
         ({"values": list("abcd")}, "real numbers"),
         ({"z": changed(Z, 3, -0.1)}, "row 4: -0.1 is a negative redshift"),
         ({"z": changed(Z, 1, 0), "kind": "supernova"}, "row 2: 0 is not a positive redshift"),
-        ({"z": Z[:2], "values": H[:2], "covariance": C[:2, :2]}, "too few rows"),
+        ({"z": [], "values": [], "covariance": C[:0, :0]}, "no rows"),
         ({"z": np.ones(MAX_ROWS + 1)}, "limit of 20,000"),
         ({"kind": "supernovae"}, "Did you mean 'supernova'"),
         ({"z_helio": Z}, "only supernovae"),
         ({"kind": "bao"}, "need each row's `quantity`"),
-        ({"kind": "bao", "quantity": "DM"}, "one entry for each"),
+        ({"kind": "bao", "quantity": ["DM"]}, "one entry for each"),
+        ({"kind": "distance"}, "need each row's `quantity`: DL, DA, DM"),
+        ({"kind": "distance", "quantity": "DV"}, "'DV' is not a quantity of distance data"),
+        ({"kind": "distance", "quantity": "DL", "unit": "Gpc"}, "must be in Mpc"),
+        ({"kind": "curve", "quantity": "DM"}, "only BAO and distances"),
         ({"kind": "bao", "quantity": ["DM", "DH", "rs_over_DV", "DV"]}, "row 3: 'rs_over_DV'"),
         ({"kind": "bao", "quantity": ["DM", "DA_over_rs", "DH", "DV"]}, "row 2: 'DA_over_rs'"),
     ],
@@ -98,7 +102,7 @@ def test_a_cut_slices_everything_alike_and_says_so():
     np.testing.assert_array_equal(cut.z_helio, [1.9, 1.5, 1.5])
     np.testing.assert_allclose(cut.cholesky @ cut.cholesky.T, cut.covariance)
     assert (cut.name, cut.references) == ("mine (cut to 0.5 ≤ z)", ("a", "c", "d"))
-    assert data.cut(0, 5) is data
+    assert data.cut(z_max=5) is data
     with pytest.raises(DataError, match="no rows with 2 ≤ z"):
         data.cut(2)
     with pytest.raises(DataError, match="`z_max` must be a number"):

@@ -62,7 +62,7 @@ def test_bad_toml_files_are_refused(write, text, message):
         ("cc31", {"covariance": np.eye(31)}, "make a Dataset"),
         ("cc31", {"kind": "huble"}, "Did you mean 'hubble'"),
         ("cc31", {"z_min": "low"}, "`z_min` must be a number"),
-        ("cc31", {"z_min": 1.9}, "too few rows"),
+        ("cc31", {"z_min": 2}, "no rows with 2 ≤ z"),
         ("cc31", {"columns": {"errors": 3}}, "Did you mean 'error'"),
         ("cc31", {"columns": 3}, "for each role"),
     ],

@@ -10,8 +10,10 @@ import numpy as np
 from analysis.common.arrays import Array
 from analysis.common.errors import DataError
 from analysis.datasets import checks
+from analysis.datasets.catalogue import recognise
+from analysis.datasets.checks import USUAL_H
 from analysis.datasets.covariance import check_finite
-from analysis.datasets.dataset import Dataset, redshift_cut
+from analysis.datasets.dataset import Dataset, origin_of, redshift_cut
 from analysis.datasets.options import Options
 from analysis.datasets.readers import plausibility
 from analysis.datasets.readers.columns import Choice, choose
@@ -20,8 +22,6 @@ from analysis.datasets.readers.matrices import read_matrix
 from analysis.datasets.readers.table import Table
 from analysis.datasets.readers.text import number
 from analysis.datasets.readers.units import STANDARD, scale_of
-
-_USUAL_H = (20, 2000)  # in km/s/Mpc. H/H0 stays below this range wherever it is measured
 
 
 @dataclass(frozen=True)
@@ -47,14 +47,25 @@ def read_measurements(path: Path, options: Options, label: str, **about: Any) ->
         )
     choice = choose(table, options.kind, options.columns, need_errors=not has_total)
     z = table.numbers(choice.z, np.arange(len(table)))
-    rows, name = redshift_cut(z, options.z_min, options.z_max, label)
+    columns = [choice.z, choice.value, *table.columns]
+    known = recognise(len(table), lambda: (sum(map(number, c.cells)) / len(z) for c in columns))
+    z_min, notes = options.z_min, list(known.notes if known else ())
+    if known and z_min is None and (z_min := known.z_min):
+        notes.append(
+            f"{(z < z_min).sum()} rows below z = {z_min:g} are left out. Set z_min to choose."
+        )
+    rows, name = redshift_cut(z, z_min, options.z_max, label)
     checks.check_redshifts(z[rows], choice.kind, table.place(choice.z, rows))
     scale = scale_of(choice.value, choice.kind, path)
     values = scale * table.numbers(choice.value, rows)
     extras = _extras(table, choice, rows)
     errors = _errors(table, choice, rows, scale, strict=not has_total)
     covariance = _covariance(table, options, rows, errors, scale)
-    unitless = choice.kind == "hubble" and not _USUAL_H[0] < np.median(values) < _USUAL_H[1]
+    unitless = choice.kind == "hubble" and not USUAL_H[0] < np.median(values) < USUAL_H[1]
+    extras |= {"notes": notes, "z_min": options.z_min}
+    if known:
+        extras["origin"] = origin = origin_of(known.name, covariance)
+        origin["group"] = rows[origin["group"]]
     about = {"name": name, "unit": "" if unitless else STANDARD[choice.kind], **extras, **about}
     try:
         data = Dataset(z[rows], values, covariance, choice.kind, **about)

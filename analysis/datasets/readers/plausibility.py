@@ -38,7 +38,7 @@ def _check_dimming(z: Array, magnitudes: Array, place: Place) -> None:
     """Magnitudes rise as 5 log10 d_L, and d_L ∝ z (1 + z/2) is close enough in any cosmology."""
     expected, found = 5 * np.log10(z * (1 + z / 2)), magnitudes - magnitudes.mean()
     expected -= expected.mean()
-    if np.ptp(expected) < 1:
+    if np.ptp(expected) < 1 or len(z) < 3:
         return
     slope = expected @ found / (expected @ expected)
     scatter = np.sqrt(np.sum((found - slope * expected) ** 2) / (len(z) - 2))

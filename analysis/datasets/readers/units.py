@@ -9,13 +9,15 @@ from analysis.common.units import HUBBLE_UNIT
 from analysis.datasets.readers.table import Column
 from analysis.datasets.readers.text import shown
 
-STANDARD = {"hubble": HUBBLE_UNIT, "supernova": "mag", "bao": ""}
+STANDARD = {"hubble": HUBBLE_UNIT, "supernova": "mag", "bao": "", "distance": "Mpc", "curve": ""}
 
 # The many ways to write the standard units, or none, less punctuation and exponents of 1.
 _USUAL = {
     "hubble": r"km(?:per)?s(?:ec)?(?:per)?mpc|kmmpcs|(?:dimensionless|none)?",
     "supernova": r"(?:ab)?mag(?:nitudes?)?(?:ab)?|(?:dimensionless|none)?",
     "bao": r"(?:dimensionless|none)?",
+    "distance": r"mpc",
+    "curve": r".*",
 }
 
 

@@ -96,7 +96,6 @@ def test_encodings_of_spreadsheets(write, encoding):
         (table("z,H,sigma,ref", CSV + ',"'), "line 2: a quotation mark"),
         (table(r"z & H \\", r"{z} & ${h}^{{+{s}}}_{{-3}}$ \\"), "must be symmetric"),
         ("z,H,sigma\n", "no rows of numbers"),
-        ("z,H,sigma\n0.1,70,5\n", "too few rows"),
         ("", "is empty"),
         ("PK\x03\x04\x00\x00", "not plain text"),
         ("# %ECSV 1.0\n# ---\nz H\n", "cannot be read as ECSV"),

@@ -6,7 +6,6 @@ from astropy.table import Table
 
 from analysis.common.errors import DataError
 from analysis.datasets import Dataset, load
-from analysis.datasets.checks import KINDS
 
 NAMES = {
     "hubble": [("z", "H", "sigma"), ("redshift", "Hz", "errHz"), ("Z", "H(z)", "dH")],
@@ -68,7 +67,7 @@ def random_table(rng, kind):
 def test_tables_and_matrices_come_back_exactly(form, tmp_path):
     for seed in range(15):
         rng = np.random.default_rng([seed, *form.encode()])
-        data, errors, table = random_table(rng, KINDS[seed % len(KINDS)])
+        data, errors, table = random_table(rng, list(NAMES)[seed % len(NAMES)])
         TABLES[form](table, path := tmp_path / str(seed))
         np.testing.assert_array_equal(load(path).covariance, np.diag(errors**2))
         name, save = list(MATRICES.items())[seed % len(MATRICES)]
