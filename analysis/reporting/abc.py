@@ -121,7 +121,8 @@ def last_populations(found: AbcEnsemble) -> Plot:
 
 def band_findings(found: AbcEnsemble) -> str:
     """The bands' widths against those at the optimum."""
-    ratios = [f"{ratio:.2f} for {name.upper()}" for name, ratio in found.band_ratios().items()]
+    medians = found.band_ratios().median().to_dict()
+    ratios = [f"{ratio:.2f} for {name.upper()}" for name, ratio in medians.items()]
     return (
         "Past the data, the width of these bands over the width at the optimum is "
         f"{listing(ratios)} (medians over the runs). A ratio below one is no gain in knowledge. "
@@ -167,7 +168,7 @@ def width_findings(found: AbcEnsemble) -> str:
     """The last population's spread against the posterior's."""
     return (
         f"In its last population, the spread of {found.winner.upper()} in $l$ is "
-        f"{found.width_ratio():.2f} times that of its true posterior (the median over the runs). "
-        "The population is a contour around the peak, which shrinks with every generation, so its "
-        "width tells how long the sampler ran and not how well the data fix $l$."
+        f"{found.width_ratios().median():.2f} times that of its true posterior (the median over "
+        "the runs). The population is a contour around the peak, which shrinks with every "
+        "generation, so its width tells how long the sampler ran and not how well the data fix $l$."
     )

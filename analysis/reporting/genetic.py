@@ -21,7 +21,6 @@ TRIAL_STYLES: dict[str, dict[str, Any]] = {
     PURE: {"color": style.GREY, "linestyle": (0, (6, 1.5))},
 }
 SCORES = [
-    Column("structure", "Sub-kernels"),
     Column("fitness", "F", format=".2f"),
     Column("log_likelihood", "ln L", format=".2f"),
     Column("penalty", "Penalty", format=".2f"),
@@ -59,10 +58,21 @@ def winner_table(found: GaEnsemble) -> Table:
     """Table 5 or 7: each trial's fittest kernel."""
     rows = [{"trial": name, **describe(w)} for name, w in found.winners.items() if name != PURE]
     frame = pd.DataFrame(rows).assign(structure=lambda f: f["structure"].str.upper())
-    caption = f"The fittest kernel of each trial on {found.data.name}. Its genes are in the file."
-    return Table(
-        *_numbered(found, "Table", 5, 2), caption, frame, [Column("trial", "Trial"), *SCORES]
+    hiding = frame[frame["hidden"] != "none"]
+    frame["label"] = frame["structure"].mask(frame["hidden"] != "none", lambda text: text + " †")
+    caption = (
+        f"The fittest kernel of each trial on {found.data.name}, named by the sub-kernels that "
+        "pay their penalty. Its genes are in the file."
     )
+    if len(hiding):
+        caption += " † The kernel also holds a part that is switched off, and so pays nothing."
+    for row in hiding.to_dict("records"):
+        caption += (
+            f" Without its {row['hidden'].upper()}, trial {row['trial']} has ln L = "
+            f"{number(row['log_likelihood_without'], '.2f')} and χ² = {row['chi2_without']:.2f}."
+        )
+    columns = [Column("trial", "Trial"), Column("label", "Sub-kernels"), *SCORES]
+    return Table(*_numbered(found, "Table", 5, 2), caption, frame, columns)
 
 
 def trial_findings(found: GaEnsemble) -> str:
@@ -76,8 +86,10 @@ def trial_findings(found: GaEnsemble) -> str:
     beside = (
         "" if published is None else f" The paper's single run reached {number(published, 'g')}."
     )
+    hidden = "" if top["hidden"] == "none" else f" and a hidden {top['hidden'].upper()}"
     return (
-        f"The fittest kernel came from **trial {top['trial']}**: {top['structure'].upper()}, with "
+        f"The fittest kernel came from **trial {top['trial']}**: {top['structure'].upper()}"
+        f"{hidden}, with "
         f"$\\mathcal F = {top['fitness']:.2f}$. Over {counted(len(own), 'run')}, trial 4 ended "
         f"between {number(own['fitness'].min(), '.1f')} and "
         f"{number(own['fitness'].max(), '.1f')}.{beside}\n\nA sub-kernel was switched off in "

@@ -1,29 +1,28 @@
 """Chapter 8: the verdicts, and their summary for the front page."""
 
 import json
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
-from html import escape
 
 import pandas as pd
 
 from analysis.reporting.items import Column, Table
 from analysis.reporting.page import Page, as_html
 from analysis.reporting.text import listing
-from analysis.studies.claims import NOT_RUN, VERDICTS, Judgement
+from analysis.studies.claims import INCONCLUSIVE, NOT_REPRODUCED, NOT_RUN, VERDICTS, Judgement
 
 
 def summary(rows: Sequence[Judgement]) -> str:
     """How many claims got each verdict, and the chief caveats."""
-    counts = Counter(row.verdict for row in rows)
+    numbers = {verdict: [row.id for row in rows if row.verdict == verdict] for verdict in VERDICTS}
     parts = [
-        f"**{counts[verdict]} {'is' if counts[verdict] == 1 else 'are'} {verdict}**"
-        for verdict in VERDICTS
-        if counts[verdict]
+        f"**{len(ids)} {'is' if len(ids) == 1 else 'are'} {verdict}**"
+        + (f" ({', '.join(map(str, ids))})" if verdict in (NOT_REPRODUCED, INCONCLUSIVE) else "")
+        for verdict, ids in numbers.items()
+        if ids
     ]
     headlines = [row.headline for row in rows if row.headline]
-    if counts[NOT_RUN]:
+    if numbers[NOT_RUN]:
         headlines.insert(0, "Those need the paper's own data and settings, which this run lacks.")
     return " ".join([f"Of the paper's {len(rows)} claims, {listing(parts)}.", *headlines])
 
@@ -31,19 +30,20 @@ def summary(rows: Sequence[Judgement]) -> str:
 def _card(row: Judgement) -> str:
     chapter, anchor = row.figure.split("#")
     label = anchor.replace("-", " ").capitalize() if "-" in anchor else "Figure"
-    caveat = f" <em>{as_html(row.caveat)}</em>" if row.caveat else ""
+    found = "" if row.verdict == NOT_RUN else f"<br>Found: {as_html(row.found)}"
     return (
-        f'<li class="hg-claim hg-verdict-{VERDICTS.index(row.verdict)}" id="claim-{row.id}">'
+        f'<li class="hg-claim" data-verdict="{row.verdict}" id="claim-{row.id}">'
         f"<p><strong>{row.id}. {as_html(row.claim)}</strong></p>"
-        f'<p><span class="hg-verdict">{escape(row.verdict)}</span>{caveat}</p>'
-        f"<p>Published: {as_html(row.published)}.<br>Found: {as_html(row.found)} "
+        f'<p><span class="hg-verdict">{row.verdict}</span> {as_html(row.reason)}</p>'
+        f"<p>Published: {as_html(row.published)}.{found} "
         f'<a href="{chapter}.html#{anchor}">{label}</a></p></li>'
     )
 
 
 def cards(rows: Sequence[Judgement]) -> str:
-    """The claims and their verdicts, as HTML."""
-    return f'<ul class="hg-claims">{"".join(map(_card, rows))}</ul>'
+    """The claims and their verdicts as HTML, the failed ones first."""
+    ordered = sorted(rows, key=lambda row: VERDICTS.index(row.verdict))
+    return f'<ul class="hg-claims">{"".join(map(_card, ordered))}</ul>'
 
 
 def write(page: Page, rows: Sequence[Judgement]) -> str:
@@ -51,6 +51,7 @@ def write(page: Page, rows: Sequence[Judgement]) -> str:
     records = [asdict(row) for row in rows]
     text = json.dumps(records, indent=2, ensure_ascii=False)
     (page.folder.parent / "scorecard.json").write_text(text, encoding="utf-8")
+    link = page.link(page.write("scorecard.json", text))
     page.write("summary.md", summary(rows))
     columns = [
         Column("id", "No.", format="d"),
@@ -58,4 +59,4 @@ def write(page: Page, rows: Sequence[Judgement]) -> str:
         Column("verdict", "Verdict"),
     ]
     table = Table("scorecard", "Scorecard", "The paper's claims.", pd.DataFrame(records), columns)
-    return f'<p>The scorecard: <a href="results/scorecard.json">JSON</a> · {page.export(table)}</p>'
+    return f'<p>The scorecard: <a href="{link}">JSON</a> · {page.export(table)}</p>'

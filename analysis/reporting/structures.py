@@ -6,7 +6,7 @@ import pandas as pd
 from analysis.reporting import style
 from analysis.reporting.curves import PROBES
 from analysis.reporting.genetic import SCORES, TRIAL_STYLES
-from analysis.reporting.items import Plot, Table
+from analysis.reporting.items import Column, Plot, Table
 from analysis.reporting.text import counted, plain, scientific
 from analysis.studies.claims import published_fitness
 from analysis.studies.ga_trials import PAPER_TRIAL, GaEnsemble, describe
@@ -66,7 +66,7 @@ def structure_table(found: GaEnsemble) -> Table:
         frame.assign(structure=frame["structure"].str.upper()).sort_values(
             "fitness", ascending=False
         ),
-        SCORES,
+        [Column("structure", "Sub-kernels"), *SCORES],
     )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from numbers import Real
 from typing import Any, Self
 
@@ -101,6 +102,18 @@ class Hybrid(Process):
         return "+".join(name for name, pays in zip(PARTS, paying, strict=True) if pays) or "none"
 
     @property
+    def hidden(self) -> tuple[str, ...]:
+        """The sub-kernels that pay no penalty, and yet are in the kernel and shape the fit."""
+        free = (self.chromosome[_AMPLITUDES] > 0) & ~self.space.pays(self.chromosome)
+        return tuple(compress(PARTS, free))
+
+    def without_hidden(self) -> Hybrid:
+        """The kernel of the sub-kernels that pay, with their genes as they are."""
+        genes = self.chromosome.copy()
+        genes[_AMPLITUDES] *= self.space.pays(genes)
+        return Hybrid.of(self.data, genes, self.space)
+
+    @property
     def k_eff(self) -> int:
         """The number of genes that count."""
         return int(self.space.k_eff(self.chromosome))
@@ -117,10 +130,15 @@ class Hybrid(Process):
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
-        """Where the gene ranges cut the likelihood of a plain kernel off."""
-        return Prior((0, self.space.high[0]), (0, self.space.high[1])).cuts(
-            self.data, ["rbf", "m52"]
-        )
+        """Where the gene ranges cut a plain kernel's likelihood off, and any hidden part."""
+        ranges = Prior((0, self.space.high[0]), (0, self.space.high[1]))
+        notes = ranges.cuts(self.data, ["rbf", "m52"])
+        if self.hidden:
+            notes += (
+                f"The kernel also holds {' and '.join(self.hidden)}, free of penalty. Without "
+                f"that, χ² would be {self.without_hidden().chi2:.2f}, not {self.chi2:.2f}.",
+            )
+        return notes
 
     def __repr__(self) -> str:
         genes = ", ".join(f"{n} = {g:.4g}" for n, g in zip(GENES, self.chromosome, strict=True))

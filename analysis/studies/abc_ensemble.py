@@ -91,21 +91,20 @@ class AbcEnsemble:
             frames.append(pd.DataFrame({"kernel": kernel, "generation": generation, **columns}))
         return pd.concat(frames, ignore_index=True)
 
-    def width_ratio(self) -> float:
-        """The winner's spread in l in its last population over that of its posterior."""
+    def width_ratios(self) -> pd.Series:
+        """By run: the winner's spread in l in its last population over that of its posterior."""
         values, density = self.evidence.posteriors[self.winner].marginal(1)
         true = _spread(values, density * np.diff(self.evidence.posteriors[self.winner].edges[1]))
         alive = [run for run in self.runs if run.probabilities[self.winner].any()]
         last = [run.last_population(self.winner) for run in alive]
-        return float(np.median([_spread(p["length"], p["weight"]) for p in last]) / true)
+        return pd.Series([_spread(p["length"], p["weight"]) / true for p in last])
 
-    def band_ratios(self) -> dict[str, float]:
-        """Each kernel's σ past the data over its σ at the optimum: the median over the runs."""
-        ratios = [
+    def band_ratios(self) -> pd.DataFrame:
+        """A row a run: each kernel's σ past the data over its σ at the optimum."""
+        return pd.DataFrame(
             {k: np.mean((b.std / self.optimised[k].std)[b.extrapolated]) for k, b in bands.items()}
             for bands in self.bands
-        ]
-        return pd.DataFrame(ratios).median().to_dict()
+        )
 
 
 def _spread(values: Array, weights: Array) -> float:

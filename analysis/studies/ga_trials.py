@@ -87,7 +87,13 @@ def describe(hybrid: Hybrid) -> dict[str, object]:
     """A hybrid kernel as a row of a table."""
     names = ("structure", "k_eff", "log_likelihood", "chi2", "penalty", "fitness")
     genes = dict(zip(GENES, hybrid.chromosome, strict=True))
-    return {name: getattr(hybrid, name) for name in names} | genes
+    bare = hybrid.without_hidden() if hybrid.hidden else hybrid
+    hidden = {
+        "hidden": "+".join(hybrid.hidden) or "none",
+        "log_likelihood_without": bare.log_likelihood,
+        "chi2_without": bare.chi2,
+    }
+    return {name: getattr(hybrid, name) for name in names} | genes | hidden
 
 
 def ga_ensemble(data: Dataset, settings: Settings) -> GaEnsemble:

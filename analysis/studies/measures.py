@@ -11,6 +11,7 @@ from analysis.gp.band import Band
 from analysis.gp.priors import PAPER_BOXES, PAPER_KERNELS, Prior, paper_name
 from analysis.selection.abc_smc import paper_settings
 from analysis.studies.abc_ensemble import AbcEnsemble, abc_ensemble, alone_after, lifetimes
+from analysis.studies.chance import difference_of_means, share_of_runs, share_of_sets
 from analysis.studies.claims import Judgement, judge, published_fitness
 from analysis.studies.ga_trials import PAPER_TRIAL, GaEnsemble, ga_ensemble, gene_tops, trials
 from analysis.studies.settings import Settings
@@ -18,9 +19,12 @@ from analysis.studies.vanilla import (
     VANILLA_KERNELS,
     Comparison,
     compare_kernels,
+    discordant,
     discordant_pairs,
     gap,
 )
+
+_WINNERS = 4  # in each of the paper's Tables 5 and 7
 
 
 def _far_gap(bands: Mapping[str, Band], kernel: str, kind: str) -> float:
@@ -37,7 +41,7 @@ def _joint_gap(a: Band, b: Band) -> np.ndarray:
 def vanilla_measures(found: Comparison) -> dict[str, Any]:
     bands, scores = found.bands, found.scores.set_index("kernel")
     inside = ~bands["rbf"].extrapolated
-    discordant, pairs = discordant_pairs(scores["log_likelihood"], scores["chi2"])
+    breaking, pairs = discordant_pairs(scores["log_likelihood"], scores["chi2"])
     second = found.second_rbf or found.fits["rbf"]
     beside = {**bands, "rbf": second.predict(bands["rbf"].z)}
     return {
@@ -54,58 +58,68 @@ def vanilla_measures(found: Comparison) -> dict[str, Any]:
         "chi2_m52": scores["chi2"]["m52"],
         "chi2_others": scores["chi2"].drop("m52").min(),
         "chi2_lcdm": found.lcdm_chi2,
-        "discordant": discordant,
+        "discordant": breaking,
         "pairs": pairs,
     }
 
 
 def abc_measures(found: AbcEnsemble) -> dict[str, Any]:
-    limit, ratios = found.limit.probabilities, found.band_ratios().values()
-    by_run = pd.DataFrame(
-        {
-            "rbf_width": bands["rbf"].std[0]
-            / min(b.std[0] for k, b in bands.items() if k != "rbf"),
-            **{f"abc_{kernel}": _far_gap(bands, kernel, found.data.kind) for kernel in bands},
-        }
+    limit, races = found.limit.probabilities, [run.probabilities for run in found.runs]
+    alone = np.array([alone_after(race, "m52") for race in races])
+    last_shares = np.array([race["m52"].iloc[-1] for race in races])
+    widths, ratios = found.width_ratios(), found.band_ratios()
+    gaps = pd.DataFrame(
+        {kernel: _far_gap(bands, kernel, found.data.kind) for kernel in bands}
         for bands in found.bands
     )
+    spreads = pd.DataFrame({k: band.std[0] for k, band in bands.items()} for bands in found.bands)
     return {
-        "abc_runs": len(found.runs),
         "rbf_lifetime": lifetimes(limit)["rbf"],
         "m52_alone": alone_after(limit, "m52"),
-        "m52_wins": np.isfinite([alone_after(r.probabilities, "m52") for r in found.runs]).mean(),
-        "m52_share": np.mean([run.probabilities["m52"].iloc[-1] for run in found.runs]),
+        "rbf_lasts_two": share_of_runs(lifetimes(race)["rbf"] == 2 for race in races),
+        "alone_after_eight": share_of_runs(alone <= 8),
+        "m52_wins": share_of_runs(np.isfinite(alone)),
+        "m52_losses": np.isnan(alone).sum(),
+        "m52_leads": share_of_runs(last_shares >= 0.95),
+        "m52_share": last_shares.mean(),
         "m52_posterior": found.evidence.probabilities["m52"],
-        "width_ratio": found.width_ratio(),
-        "band_least": min(ratios),
-        "band_most": max(ratios),
-        **by_run.median(),
+        "width_ratio": widths.median(),
+        "as_wide": share_of_runs(widths.between(0.8, 1.25)),
+        "narrower": share_of_runs((ratios < 1).all(axis=1)),
+        "band_least": ratios.median().min(),
+        "band_most": ratios.median().max(),
+        "rbf_narrowest": share_of_runs(spreads.idxmin(axis=1) == "rbf"),
+        **{f"abc_{kernel}": gaps[kernel].median() for kernel in gaps},
+        **{f"{kernel}_near_two": share_of_runs(gaps[kernel].between(1.5, 2.5)) for kernel in gaps},
     }
 
 
 def ga_measures(found: GaEnsemble) -> dict[str, Any]:
-    runs, (gain, error) = found.diverse, found.mutation_gain
+    runs, published = found.diverse, published_fitness(found.data)
+    as_paper = runs["trial"] == PAPER_TRIAL
+    own, others = runs[as_paper], runs[~as_paper]
     best = pd.Series({name: hybrid.fitness for name, hybrid in found.best.structures.items()})
-    mixed, paper = best.index.str.contains("+", regex=False), best["rbf+m52"]
-    discordant, pairs = discordant_pairs(runs["log_likelihood"], runs["chi2"])
+    mixtures, paper = best.index.str.contains("+", regex=False), best["rbf+m52"]
+    mixed = runs["structure"].str.contains("+", regex=False).to_numpy()
+    discord = discordant(runs["log_likelihood"], runs["chi2"])
     return {
-        "mutation_gain": gain,
-        "mutation_error": error,
-        "mutation_score": gain / error,
+        "mutation_gain": difference_of_means(own["fitness"], others["fitness"]),
         "best_trial": runs["trial"][runs["fitness"].idxmax()],
-        "published": published_fitness(found.data),
+        "published": published,
+        "as_fit": share_of_runs(own["fitness"].round(1) >= published),
+        "trial_best": own["fitness"].max(),
+        "ends_rbf_m52": share_of_runs(own["structure"] == "rbf+m52"),
+        "mixed": share_of_runs(mixed),
+        "all_mixed": share_of_sets(len(runs), _WINNERS, lambda sets: mixed[sets].all(axis=1)),
+        "discordant_four": share_of_sets(
+            len(runs), _WINNERS, lambda sets: discord[sets[:, None], sets[..., None]].any((1, 2))
+        ),
         "rbf_m52": paper,
-        "above_published": paper - published_fitness(found.data),
-        "median_above_published": runs["fitness"].median() - published_fitness(found.data),
-        "trial_best": found.winners[PAPER_TRIAL].fitness,
-        "mixed": runs["structure"].str.contains("+", regex=False).mean(),
         "best": best.idxmax().upper(),
         "best_fitness": best.max(),
         "best_parts": best.idxmax().count("+") + 1,
-        "mixture_lead": paper - best[mixed].drop("rbf+m52").max(),
-        "single_lead": paper - best[~mixed].max(),
-        "ga_discordant": discordant,
-        "ga_pairs": pairs,
+        "mixture_lead": paper - best[mixtures].drop("rbf+m52").max(),
+        "single_lead": paper - best[~mixtures].max(),
     }
 
 

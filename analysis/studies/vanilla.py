@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from itertools import combinations
+from math import comb
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from analysis.common.arrays import Array
 from analysis.cosmology.lcdm import fit_lcdm
@@ -56,10 +57,15 @@ class Comparison:
         return float(max(gaps))
 
 
+def discordant(log_likelihood: ArrayLike, chi2: ArrayLike) -> Array:
+    """For each two fits, whether the one with the higher ln L also has the higher χ²."""
+    log_likelihood, chi2 = np.asarray(log_likelihood), np.asarray(chi2)
+    return (log_likelihood[:, None] - log_likelihood) * (chi2[:, None] - chi2) > 0
+
+
 def discordant_pairs(log_likelihood: Array, chi2: Array) -> tuple[int, int]:
-    """In how many pairs the higher ln L also has the higher χ², and how many pairs there are."""
-    pairs = list(combinations(zip(log_likelihood, chi2, strict=True), 2))
-    return sum(bool((a[0] - b[0]) * (a[1] - b[1]) > 0) for a, b in pairs), len(pairs)
+    """How many pairs of fits are `discordant`, and how many pairs there are."""
+    return int(discordant(log_likelihood, chi2).sum()) // 2, comb(len(chi2), 2)
 
 
 def compare_kernels(data: Dataset, settings: Settings) -> Comparison:
