@@ -1,11 +1,8 @@
 """The output folder: changed only by a run that has succeeded, and only in files that we wrote.
 
-A manifest holds the checksum of each file that we wrote. Any other file, or one of ours that has
-been edited since, is the user's.
+A file that the manifest does not list, or one that has been edited since, is the user's.
 """
 
-import hashlib
-import json
 import shutil
 import signal
 from collections.abc import Iterable, Iterator
@@ -14,8 +11,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from filelock import FileLock, Timeout
+from pydantic import ValidationError
 
+from analysis.common.checksums import sha256
 from analysis.common.errors import DataError
+from analysis.publishing.manifest import BOOK, Manifest, notebooks_among
 
 FOLDERS = ("html", "notebooks", "results")
 _STATE = ".hubble-gp"
@@ -48,25 +48,25 @@ class Output:
                 yield Path(folder)
                 self._publish(Path(folder))
 
-    def _recorded(self) -> dict:
-        if not self._manifest.exists():
-            return {"book": False, "files": {}}
-        return json.loads(self._manifest.read_bytes())
+    def _recorded(self) -> Manifest | None:
+        """None if the manifest is damaged."""
+        try:
+            return Manifest.read(self._manifest, self.root)
+        except (FileNotFoundError, NotADirectoryError):
+            return Manifest()
+        except ValidationError:
+            return None
 
-    def _record(self, files: dict[str, list[str]]) -> None:
-        draft = self._manifest.with_suffix(".draft")
-        draft.write_text(json.dumps({"book": self.chapter is None, "files": files}, indent=0))
-        draft.replace(self._manifest)
-
-    def _check(self, names: Iterable[str]) -> dict[str, list[str]]:
-        """Refuse if a file of the user's is in the way of `names`. Return the files still ours."""
+    def _check(self, names: Iterable[str]) -> Manifest:
+        """Refuse if a file of the user's is in the way of `names`. Return what is still ours."""
         recorded = self._recorded()
+        known = recorded or Manifest()
         ours = {
             name: digests
             for name in _files(self.root)
-            if (digests := recorded["files"].get(name)) and _digest(self.root / name) in digests
+            if (digests := known.files.get(name)) and sha256(self.root / name) in digests
         }
-        if self.chapter and recorded["book"] and ours:
+        if self.chapter and known.book and ours:
             raise DataError(
                 f"{self.root} holds the whole book, which one chapter would leave inconsistent. "
                 "Choose another folder with --out."
@@ -75,20 +75,29 @@ class Output:
             target = self.root / name
             nearest = next(p for p in (target, *target.parents) if p.exists() or p.is_symlink())
             if nearest == target or not nearest.is_dir():
-                why = "has been edited" if name in recorded["files"] else "is not hubble-gp's own"
+                why = "has been edited" if name in known.files else "is not hubble-gp's own"
+                if recorded is None:
+                    why = f"may be yours, since the record {self._manifest} is damaged"
                 raise DataError(
                     f"{nearest} {why}, and is in the way. "
                     "Move it, or choose another folder with --out."
                 )
-        return ours
+        runs = {run: [name for name in own if name in ours] for run, own in known.runs.items()}
+        return Manifest(book=known.book, files=ours, runs=runs)
 
     def _publish(self, staged: Path) -> None:
-        new = {name: [_digest(staged / name)] for name in _files(staged)}
-        old = self._check(new)
-        stale = {name for name in old.keys() - new.keys() if (self.chapter or "") in name}
+        new = {name: [sha256(staged / name)] for name in _files(staged)}
+        old, run, book = self._check(new), self.chapter or BOOK, self.chapter is None
+        # A run replaces the earlier runs of its own notebooks, and no others.
+        replaced = {run, *notebooks_among(list(new))}
+        others = {name: own for name, own in old.runs.items() if own and name not in replaced}
+        earlier = {file for name in replaced for file in old.runs.get(name, ())}
+        stale = earlier.difference(new, *others.values())
         with _uninterrupted():
             # Both versions count as ours until the end, so that a rerun mends even a power cut.
-            self._record({name: old.get(name, []) + new.get(name, []) for name in old | new})
+            both = {name: old.files.get(name, []) + new.get(name, []) for name in old.files | new}
+            runs = others | {run: sorted(earlier.union(new))}
+            Manifest(book=book, files=both, runs=runs).write(self._manifest)
             for name in new:
                 (self.root / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.move(staged / name, self.root / name)
@@ -96,17 +105,13 @@ class Output:
                 (self.root / name).unlink()
                 with suppress(OSError):  # a folder stays unless this has emptied it
                     (self.root / name).parent.rmdir()
-            self._record({name: old[name] for name in old.keys() - stale} | new)
+            files = {name: old.files[name] for name in old.files.keys() - stale} | new
+            Manifest(book=book, files=files, runs=others | {run: sorted(new)}).write(self._manifest)
 
 
 def _files(root: Path) -> list[str]:
     paths = (path for folder in FOLDERS for path in (root / folder).rglob("*"))
     return [p.relative_to(root).as_posix() for p in paths if p.is_file() and not p.is_symlink()]
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 @contextmanager

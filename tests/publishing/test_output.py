@@ -1,3 +1,5 @@
+import hashlib
+import json
 import shutil
 import signal
 
@@ -91,6 +93,68 @@ def test_chapters_share_a_folder(tmp_path):
     publish(tmp_path, {"results/02-b/x": "1"}, "02-b")
     publish(tmp_path, {"results/01-a/x": "2"}, "01-a")
     assert contents(tmp_path) == {"results/01-a/x": "2", "results/02-b/x": "1"}
+
+
+def run_of(name, results, *figures):
+    """The files of a single run, as the command lays them out."""
+    link = json.dumps(f'<a href="results/{results}/record.json">')
+    own = [f"{top}results/{results}/{figure}" for top in ("", "html/") for figure in figures]
+    files = dict.fromkeys([*own, f"html/{name}.html", "html/index.html", "html/book.css"], name)
+    return files | {f"notebooks/{name}.ipynb": link}
+
+
+def as_version_1(root, *runs):
+    files = {name: text for run in runs for name, text in run.items()}
+    digests = {name: [hashlib.sha256(text.encode()).hexdigest()] for name, text in files.items()}
+    write(root, files | {".hubble-gp/manifest.json": json.dumps({"book": False, "files": digests})})
+
+
+@pytest.mark.parametrize("released", [False, True])
+@pytest.mark.parametrize("name", ["tables", "03", "html", "s"])
+def test_a_name_inside_another_takes_none_of_its_files(tmp_path, name, released):
+    first, second = run_of("03-tables", "03-tables", "a", "b"), run_of(name, name, "a")
+    as_version_1(tmp_path, first) if released else publish(tmp_path, first, "03-tables")
+    publish(tmp_path, second, name)
+    publish(tmp_path, second, name)
+    assert contents(tmp_path) == first | second
+
+
+@pytest.mark.parametrize("released", [False, True])
+def test_a_renamed_copy_leaves_nothing_stale(tmp_path, released):
+    other, before = run_of("01-a", "01-a", "x"), run_of("mine", "02-b", "kept", "dropped")
+    if released:
+        as_version_1(tmp_path, other, before)
+    else:
+        publish(tmp_path, other, "01-a")
+        publish(tmp_path, before, "mine")
+    publish(tmp_path, after := run_of("mine", "mine", "kept"), "mine")
+    assert contents(tmp_path) == other | after
+
+
+def test_a_file_stays_while_any_run_needs_it(tmp_path):
+    publish(tmp_path, {"html/shared.png": "1"}, "01-a")
+    publish(tmp_path, {"html/shared.png": "1"}, "02-b")
+    publish(tmp_path, {"html/a": "1"}, "01-a")
+    assert "html/shared.png" in contents(tmp_path)
+    publish(tmp_path, {"html/b": "1"}, "02-b")
+    assert "html/shared.png" not in contents(tmp_path)
+
+
+def test_the_book_replaces_its_chapters_and_keeps_other_notebooks(tmp_path):
+    publish(tmp_path, run_of("01-a", "01-a", "old"), "01-a")
+    publish(tmp_path, mine := run_of("mine", "mine", "x"), "mine")
+    publish(tmp_path, book := run_of("01-a", "01-a", "new"))
+    assert contents(tmp_path) == mine | book
+
+
+@pytest.mark.parametrize("damage", ["", "{", "[]", '{"files": 3}', "\0\0"])
+def test_a_damaged_manifest_is_named_and_nothing_is_lost(tmp_path, damage):
+    publish(tmp_path, {"html/a": "1"})
+    write(tmp_path, {".hubble-gp/manifest.json": damage})
+    with pytest.raises(DataError, match=r"manifest\.json is damaged"):
+        publish(tmp_path, {"html/a": "2"})
+    publish(tmp_path, {"html/b": "2"})
+    assert contents(tmp_path) == {"html/a": "1", "html/b": "2"}
 
 
 def test_a_chapter_does_not_break_a_book(tmp_path):
