@@ -11,7 +11,7 @@ from analysis.common.units import bracketed, unit_label
 from analysis.cosmology.history import History
 from analysis.cosmology.summaries import Estimate
 from analysis.datasets.dataset import Dataset
-from analysis.reporting.items import Column, Table
+from analysis.reporting.items import Column, Sampled, Table
 from analysis.reporting.page import Page
 from analysis.reporting.text import listing, measured, plain
 from analysis.studies.expansion import Expansion, anchors
@@ -204,15 +204,15 @@ def what_to_cite(view: Expansion) -> str:
 
 def export_chain(page: Page, view: Expansion) -> None:
     """The draws of every number, and of H and q at six redshifts, as a GetDist chain."""
-    history, samples, labels = view.history, {}, {}
+    history, columns = view.history, {}
     sets = count(1)
     for label, one in history.estimates.items():
         name = label.replace(" ", "_") if label in _SYMBOLS else f"M_B_{next(sets)}"
-        samples[name], labels[name] = one.draws, _SYMBOLS.get(label, "M_B")
+        limits = (0, one.ceiling) if label == "z_t" else (-np.inf, np.inf)
+        columns[name] = Sampled(one.draws, _SYMBOLS.get(label, "M_B"), limits)
     z = np.linspace(0, history.z_range[1], 7)[1:]
     symbol = "H" if history.has_scale else "E"
     for letter, band in ((symbol, history.hubble(z)), ("q", history.deceleration(z))):
         for number, draws in enumerate(band.curve(z), start=1):
-            name = f"{letter}_z{number}"
-            samples[name], labels[name] = draws, f"{letter}({z[number - 1]:.6g})"
-    page.chain("history", samples, labels, history.weights)
+            columns[f"{letter}_z{number}"] = Sampled(draws, f"{letter}({z[number - 1]:.6g})")
+    page.chain("history", columns, history.weights)

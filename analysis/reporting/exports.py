@@ -6,14 +6,12 @@ from pathlib import Path
 import astropy.table
 import numpy as np
 import pandas as pd
-from pylatexenc.latexencode import unicode_to_latex
 
 from analysis.common.arrays import Array
 from analysis.common.units import bracketed
-from analysis.reporting.items import Plot, Table
+from analysis.reporting.items import Plot, Sampled, Table
+from analysis.reporting.latex import latex_table
 from analysis.reporting.text import number
-
-_SUBSCRIPTS = str.maketrans("₀₁₂ₘₐ", "012ma")
 
 
 def cells(table: Table) -> pd.DataFrame:
@@ -34,26 +32,16 @@ def write_ecsv(table: Table, folder: Path) -> Path:
     units = {column.name: column.unit for column in table.columns if column.unit}
     numbers = astropy.table.Table.from_pandas(table.frame, units=units)
     numbers.meta["description"] = f"{table.title}. {table.caption}"
-    numbers.write(path := folder / f"{table.name}.ecsv", overwrite=True)
+    with (path := folder / f"{table.name}.ecsv").open("w", encoding="utf-8", newline="") as stream:
+        numbers.write(stream, format="ascii.ecsv")
     return path
-
-
-def _subscript(character: str) -> str:
-    lowered = character.translate(_SUBSCRIPTS)
-    return rf"\textsubscript{{{lowered}}}" if lowered != character else "?"
-
-
-def _latex(text: str) -> str:
-    escaped = unicode_to_latex(text, unknown_char_policy=_subscript, unknown_char_warning=False)
-    return f"{{{escaped}}}" if text.startswith(("[", "*")) else escaped  # else `\\` would take it
 
 
 def write_latex(table: Table, folder: Path) -> Path:
     """The table as the page shows it, for LaTeX with the booktabs package."""
-    escaped = cells(table).map(_latex).rename(columns=_latex)
-    align = "".join("r" if column.format else "l" for column in table.columns if column.label)
+    numeric = [bool(column.format) for column in table.columns if column.label]
     title = "" if table.name.startswith("table-") else f"{table.title}. "  # LaTeX numbers its own
-    text = escaped.to_latex(index=False, caption=_latex(title + table.caption), column_format=align)
+    text = latex_table(cells(table), numeric, title + table.caption)
     (path := folder / f"{table.name}.tex").write_text(text, encoding="utf-8")
     return path
 
@@ -68,18 +56,20 @@ def write_figure(plot: Plot, folder: Path) -> Path:
     return pdf
 
 
-def write_chain(
-    root: Path,
-    samples: Mapping[str, Array],
-    labels: Mapping[str, str],
-    weights: Array | None,
-) -> Path:
-    """A GetDist chain: rows of weight, a zero for −ln posterior, and the parameters."""
-    count = len(next(iter(samples.values())))
-    weights = np.ones(count) if weights is None else weights
-    np.savetxt(
-        path := root.with_suffix(".txt"), np.c_[weights, np.zeros(count), *samples.values()], "%.8g"
-    )
-    names = "".join(f"{name}\t{labels.get(name, name)}\n" for name in samples)
-    root.with_suffix(".paramnames").write_text(names, encoding="utf-8")
-    return path
+def write_chain(root: Path, columns: Mapping[str, Sampled], weights: Array | None) -> list[Path]:
+    """A GetDist chain, its names and its ranges. A row is a weight, a zero, and the parameters.
+
+    The ranges let GetDist tell a posterior that is cut off from one that falls away by itself.
+    """
+    chain, names, ranges = (root.with_suffix(end) for end in (".txt", ".paramnames", ".ranges"))
+    draws = np.column_stack([column.draws for column in columns.values()])
+    weights = np.ones(len(draws)) if weights is None else weights
+    np.savetxt(chain, np.c_[weights, np.zeros(len(draws)), draws], "%.8g")
+    labels, limits = [], []
+    for name, column in columns.items():
+        low, high = (f"{end:.8g}" if np.isfinite(end) else "N" for end in column.limits)
+        labels.append(f"{name}\t{column.label}\n")
+        limits.append(f"{name}\t{low}\t{high}\n")
+    names.write_text("".join(labels), encoding="utf-8")
+    ranges.write_text("".join(limits), encoding="utf-8")
+    return [chain, names, ranges]

@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+
+from analysis.common.arrays import Array
 
 
 @dataclass(frozen=True)
@@ -37,3 +40,12 @@ class Plot(Table):
 
     figure: Figure
     alt: str
+
+
+@dataclass(frozen=True, eq=False)
+class Sampled:
+    """One parameter of a chain: its draws, its LaTeX label, and the limits that confine it."""
+
+    draws: Array
+    label: str
+    limits: tuple[float, float] = (-np.inf, np.inf)

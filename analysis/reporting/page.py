@@ -10,6 +10,7 @@ from html import escape
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import quote
 
 from IPython.display import display
 
@@ -18,7 +19,8 @@ from analysis.common.errors import DataError
 from analysis.datasets import book_supernovae, load
 from analysis.datasets.dataset import Dataset
 from analysis.reporting import exports
-from analysis.reporting.items import Plot, Table
+from analysis.reporting.folder import ResultsFolder
+from analysis.reporting.items import Plot, Sampled, Table
 from analysis.reporting.style import use_style
 from analysis.reporting.text import plain
 from analysis.studies.settings import KINDS, Probe, Settings
@@ -36,17 +38,18 @@ class Page:
 
     chapter: str
     settings: Settings
-    folder: Path
+    _results: ResultsFolder
     _data: dict[str, Dataset] = field(default_factory=dict)
-    _chains: set[Path] = field(default_factory=set)
+    _chains: dict[str, list[Path]] = field(default_factory=dict)
 
     @classmethod
     def open(cls, chapter: str, namespace: Mapping[str, Any]) -> Self:
         """Check the parameters among a notebook's variables, and start its page."""
         given = {name: namespace[name] for name in Settings.model_fields if name in namespace}
         settings = Settings.checked(given)
-        folder = Path(os.environ.get("HUBBLE_GP_RESULTS") or "results") / chapter
-        folder.mkdir(parents=True, exist_ok=True)
+        # The command names the notebook, so that a copy's results never replace the original's.
+        name = os.environ.get("HUBBLE_GP_NOTEBOOK") or chapter
+        folder = ResultsFolder(Path(os.environ.get("HUBBLE_GP_RESULTS") or "results") / name)
         use_style()
         page = cls(chapter, settings, folder)
         by_default = "sn_data" in given and settings.sn_data is None and "more_data" not in given
@@ -57,6 +60,11 @@ class Page:
                 "`hubble-gp data pantheon-binned` says which files to put where."
             )
         return page
+
+    @property
+    def folder(self) -> Path:
+        """Where this page's files are."""
+        return self._results.path
 
     def data(self, probe: Probe) -> Dataset:
         """The data set that `cc_data`, `sn_data` or `bao_data` names."""
@@ -92,8 +100,10 @@ class Page:
         files = {"numbers": exports.write_ecsv(item, self.folder)}
         if isinstance(item, Plot):
             files["PDF"] = exports.write_figure(item, self.folder)
+            self._results.record(files["PDF"].with_suffix(".svg"))
         else:
             files["LaTeX"] = exports.write_latex(item, self.folder)
+        self._results.record(*files.values())
         return " · ".join(f'<a href="{self.link(path)}">{text}</a>' for text, path in files.items())
 
     def show(self, item: Table) -> None:
@@ -111,24 +121,21 @@ class Page:
 
     def link(self, path: Path) -> str:
         """The address of one of this page's files."""
-        return f"results/{self.chapter}/{path.name}"
+        return quote(f"results/{self.folder.name}/{path.name}")
 
     def write(self, name: str, text: str) -> Path:
         """Write a text file among this page's files."""
         (path := self.folder / name).write_text(text, encoding="utf-8")
+        self._results.record(path)
         return path
 
     def chain(
-        self,
-        name: str,
-        samples: Mapping[str, Array],
-        labels: Mapping[str, str] | None = None,
-        weights: Array | None = None,
+        self, name: str, columns: Mapping[str, Sampled], weights: Array | None = None
     ) -> Path:
-        """Write samples as a GetDist chain; `labels` are LaTeX. `close` links to it."""
-        path = exports.write_chain(self.folder / name, samples, labels or {}, weights)
-        self._chains.add(path)
-        return path
+        """Write draws as a GetDist chain. `close` links to it."""
+        self._chains[name] = files = exports.write_chain(self.folder / name, columns, weights)
+        self._results.record(*files)
+        return files[0]
 
     def close(self) -> None:
         """Record the parameters, the seed, the data's checksums and the packages' versions."""
@@ -142,12 +149,13 @@ class Page:
             | {name: version(name) for name in ("hubble-gp", "matplotlib", *LIBRARIES)},
         }
         path = self.write("record.json", json.dumps(record, indent=2))
+        self._results.drop_stale()
         text = f'<a href="{self.link(path)}">The record of this run</a> holds its parameters, '
         text += "seed, data checksums and package versions."
         chains = [
-            f'<a href="{self.link(names.with_suffix(".txt"))}">{names.stem}</a> '
-            f'(<a href="{self.link(names)}">names</a>)'
-            for names in sorted(path.with_suffix(".paramnames") for path in self._chains)
+            f'<a href="{self.link(chain)}">{name}</a> (<a href="{self.link(names)}">names</a>, '
+            f'<a href="{self.link(ranges)}">ranges</a>)'
+            for name, (chain, names, ranges) in sorted(self._chains.items())
         ]
         text += f" GetDist chains: {', '.join(chains)}." if chains else ""
         self.html(f'<p class="hg-record">{text}</p>')

@@ -8,7 +8,7 @@ from analysis.common.units import bracketed
 from analysis.gp.kernels import family
 from analysis.reporting import style
 from analysis.reporting.curves import PROBES, kernel_curves, reconstruction
-from analysis.reporting.items import Column, Plot, Table
+from analysis.reporting.items import Column, Plot, Sampled, Table
 from analysis.reporting.page import Page
 from analysis.reporting.text import measured, number, plain, with_unit
 from analysis.reporting.vanilla import KERNEL, named
@@ -142,7 +142,11 @@ def write_chains(page: Page, *results: Marginalised) -> None:
     for found in results:
         for kernel in found.evidence.posteriors:
             samples = found.evidence.samples(kernel, seed=page.settings.seed)
-            page.chain(f"{PROBES[found.evidence.data.kind].key}-{kernel}", samples, labels)
+            columns = {
+                name: Sampled(draws, labels[name], getattr(found.evidence.prior, name))
+                for name, draws in samples.items()
+            }
+            page.chain(f"{PROBES[found.evidence.data.kind].key}-{kernel}", columns)
 
 
 def mixture(found: Marginalised) -> Plot:

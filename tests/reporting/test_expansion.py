@@ -47,6 +47,18 @@ def test_the_chain_is_read_by_getdist(joint, tmp_path, monkeypatch):
     assert samples.mean("r_d") == pytest.approx(joint.history.sound_horizon.mean)
 
 
+def test_getdist_takes_no_upper_limit_from_the_ceiling_of_the_transition(cc, tmp_path, monkeypatch):
+    from getdist import loadMCSamples
+
+    monkeypatch.setenv("HUBBLE_GP_RESULTS", str(tmp_path))
+    report.export_chain(Page.open("ten", {}), view := view_of(cc))
+    assert view.history.transition_redshift.interval(2)[1] == np.inf
+    samples = loadMCSamples(str(tmp_path / "ten/history"), no_cache=True)
+    assert samples.ranges.getUpper("z_t") == cc.z.max()
+    at_95 = samples.getMargeStats().parWithName("z_t").limits[1]
+    assert not (at_95.twotail or at_95.onetail_upper)
+
+
 def test_no_scale_means_no_h0(catalogue_set):
     view = view_of(catalogue_set("union3").cut(z_max=0.3))
     text = report.summary(view)

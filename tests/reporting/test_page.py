@@ -9,9 +9,11 @@ from astropy.table import Table as AstropyTable
 from markdown_it import MarkdownIt
 
 from analysis.reporting import page as module
-from analysis.reporting.items import Column, Table
+from analysis.reporting.items import Column, Sampled, Table
 from analysis.reporting.page import Page
+from analysis.reporting.posterior import write_chains
 from analysis.reporting.text import measured, plain
+from analysis.studies.posterior import marginalised
 
 HOSTILE = r"<script>x</script> [a](b) *b* `c` $x$ {y} 50% _z_ \input{f} & #1.csv"
 
@@ -47,7 +49,7 @@ def test_a_table_keeps_its_text_numbers_and_units_in_every_format(opened):
     numbers = AstropyTable.read(page.folder / "t.ecsv")
     assert (numbers["name"][0], numbers["H0"][0]) == (HOSTILE, -67.123456789)
     assert numbers["H0"].unit == "km/(s Mpc)"
-    latex = (page.folder / "t.tex").read_text()
+    latex = (page.folder / "t.tex").read_text().replace(r"\hskip0pt plus1pt{}", "")
     assert latex.isascii()
     assert r"\input" not in latex
     assert r"\$x\$ \{y\} 50\% \_z\_" in latex
@@ -57,9 +59,36 @@ def test_a_table_keeps_its_text_numbers_and_units_in_every_format(opened):
 def test_getdist_reads_a_chain(opened):
     page, _ = opened()
     values = np.random.default_rng(0).normal(70, 2, 500)
-    path = page.chain("chain", {"H0": values}, {"H0": "H_0"})
+    path = page.chain("chain", {"H0": Sampled(values, "H_0")})
     samples = getdist.loadMCSamples(str(path.with_suffix("")), no_cache=True)
     assert samples.mean("H0") == pytest.approx(values.mean())
+
+
+def test_getdist_sees_a_posterior_that_its_prior_cuts_as_a_limit(opened, cc):
+    page, _ = opened(kernels="m52")
+    write_chains(page, marginalised(cc, page.settings))
+    samples = getdist.loadMCSamples(str(page.folder / "cc-m52"), no_cache=True)
+    assert (samples.ranges.getLower("length"), samples.ranges.getUpper("length")) == (0, 5)
+    at_95 = samples.getMargeStats().parWithName("amplitude").limits[1]
+    assert at_95.onetail_lower
+    assert at_95.lower == pytest.approx(79, abs=4)
+
+
+def test_a_rerun_drops_its_stale_files_and_keeps_the_users(opened):
+    page, _ = opened()
+    for name in ("kept", "stale", "edited"):
+        page.write(name, "1")
+    page.close()
+    (page.folder / "edited").write_text("mine")
+    (page.folder / "notes").write_text("mine")
+    opened()[0].write("of a run that failed", "1")
+    page, _ = opened()
+    page.write("kept", "2")
+    assert (page.folder / "stale").exists()  # until this run has succeeded
+    page.close()
+    assert {path.name for path in page.folder.glob("[!.]*")} == {
+        *("kept", "edited", "notes", "record.json")
+    }
 
 
 def test_the_record_names_what_made_the_page(opened, cc):
