@@ -1,6 +1,8 @@
 """What all tests share: no network, a cache of their own, and the catalogue's data."""
 
 import os
+import subprocess
+import sys
 from functools import cache
 
 import pytest
@@ -42,3 +44,11 @@ def cc(catalogue_set):
 @pytest.fixture(scope="session")
 def sn(catalogue_set):
     return catalogue_set("pantheon-binned")
+
+
+@pytest.fixture
+def run_python():
+    """A function from code to what it prints, in a process bound by permissions, even as root."""
+    bound = ["setpriv", "--bounding-set=-dac_override,-dac_read_search", "--inh-caps=-all"]
+    command = [*(bound if os.geteuid() == 0 else []), sys.executable, "-c"]
+    return lambda code: subprocess.check_output([*command, code], text=True, timeout=120)
