@@ -1,17 +1,21 @@
-"""The results store: a cache, keyed on the code, the data and the parameters."""
+"""The results store: a cache, keyed on the code, the data and the parameters.
 
+It only saves time. An entry that cannot be locked, read or written is done without.
+"""
+
+import gzip
 import hashlib
+import pickle
 import shutil
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache, wraps
 from importlib.metadata import version
 from inspect import signature
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
-import joblib
 from filelock import FileLock
 
 import analysis
@@ -23,7 +27,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 _COMPUTING_LAYERS = ("common", "datasets", "gp", "selection", "cosmology", "studies")
-LIBRARIES = ("numpy", "scipy", "pandas", "pyabc", "pygad", "GPy", "astropy", "joblib")
+LIBRARIES = ("numpy", "scipy", "pandas", "pyabc", "pygad", "GPy", "astropy")
 
 
 def _sources() -> list[Path]:
@@ -55,9 +59,20 @@ def _identity(argument: object) -> object:
 def _prune(current: Path) -> None:
     """Delete the results of other versions of the code, once they are a week old."""
     for folder in current.parent.glob("[0-9a-f]" * len(current.name)):
-        with suppress(FileNotFoundError):  # another process is pruning too
+        with suppress(OSError):  # another process is pruning too
             if folder != current and time.time() - folder.stat().st_mtime > 7 * 86_400:
                 shutil.rmtree(folder, ignore_errors=True)
+
+
+def _keep(result: object, path: Path) -> None:
+    """Write an entry, in gzip's format for its checksum: a damaged or half entry will not read."""
+    entry = gzip.compress(pickle.dumps(result, pickle.HIGHEST_PROTOCOL), compresslevel=0)
+    try:
+        _prune(path.parent)
+        path.write_bytes(entry)
+    except OSError:
+        with suppress(OSError):
+            path.unlink()  # on a full disk, give the space back
 
 
 def stored(study: Callable[P, R]) -> Callable[P, R]:
@@ -75,15 +90,15 @@ def stored(study: Callable[P, R]) -> Callable[P, R]:
         call.apply_defaults()
         name = f"{study.__module__}.{study.__qualname__}"
         key = hashlib.sha256(repr(_identity([name, *call.arguments.values()])).encode()).hexdigest()
-        path = cache_folder() / "results" / code_version() / f"{key[:32]}.joblib"
-        with FileLock(path.with_suffix(".lock")):
-            if path.exists():
-                return joblib.load(path)
+        path = cache_folder() / "results" / code_version() / f"{key[:32]}.pickle.gz"
+        with ExitStack() as held:
+            with suppress(OSError, NotImplementedError):  # the second: a file system with no locks
+                held.enter_context(FileLock(path.with_suffix(".lock")))
+            with suppress(Exception):  # unpickling can raise anything
+                return pickle.loads(gzip.decompress(path.read_bytes()))
             with one_thread():
                 result = study(*args, **kwargs)
-            joblib.dump(result, partial := path.with_suffix(".part"))
-            partial.replace(path)  # so that an interruption leaves no half result
-            _prune(path.parent)
+            _keep(result, path)
             return result
 
     return recall

@@ -3,7 +3,9 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 import analysis as hg
@@ -62,7 +64,7 @@ def test_code_edited_under_a_running_process_is_never_stored(counting, cc, tmp_p
     study(cc)
     study(cc, 2)
     assert calls == [1, 1, 2]
-    assert len(list(tmp_path.rglob("*.joblib"))) == 1
+    assert len(list(tmp_path.rglob("*.pickle.gz"))) == 1
 
 
 def test_only_old_results_of_other_code_are_pruned(counting, cc, tmp_path):
@@ -90,6 +92,65 @@ def test_another_process_finds_every_result(tmp_path, monkeypatch):
     runs = [code.replace("(2, 1)", "(1, 2)"), code]
     printed = [subprocess.check_output([sys.executable, "-c", run], text=True) for run in runs]
     assert printed == ["1\n2\n", ""]
+
+
+def flip_a_number(entry):
+    changed = entry.replace(np.float64(0.123).tobytes(), np.float64(-0.123).tobytes())
+    assert changed != entry
+    return changed
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda _: b"", lambda entry: entry[:-20], lambda _: b"text", flip_a_number]
+)
+def test_a_damaged_entry_is_computed_again_and_replaced(damage, tmp_path, monkeypatch):
+    monkeypatch.setenv("HUBBLE_GP_CACHE", str(tmp_path))
+    calls = []
+    study = store.stored(lambda: calls.append(1) or np.full(9, 0.123))
+    study()
+    entry = max(tmp_path.glob("results/*/*"), key=lambda path: path.stat().st_size)
+    entry.write_bytes(damage(entry.read_bytes()))
+    assert study().tolist() == study().tolist() == [0.123] * 9
+    assert len(calls) == 2
+
+
+@pytest.mark.parametrize("name", ["cache", "cache/results"])
+def test_a_file_in_the_place_of_the_cache_is_left_alone(counting, cc, name, tmp_path, monkeypatch):
+    monkeypatch.setenv("HUBBLE_GP_CACHE", str(tmp_path / "cache"))
+    (file := tmp_path / name).parent.mkdir(exist_ok=True)
+    file.write_text("mine")
+    assert counting[0](cc) == cc.values.sum()
+    assert file.read_text() == "mine"
+
+
+STUDY = """
+from analysis.studies.store import stored
+study = stored(lambda size: print("computed") or bytes(size))
+"""
+
+
+@pytest.mark.parametrize(("mode", "first"), [(0o555, "1\n"), (0o000, "computed\n1\n")])
+def test_a_read_only_cache_gives_what_it_can(mode, first, run_python, tmp_path, monkeypatch):
+    monkeypatch.setenv("HUBBLE_GP_CACHE", str(tmp_path))
+    run_python(f"{STUDY}study(1)")
+    for path in sorted(tmp_path.rglob("*"), reverse=True):
+        path.chmod(mode)
+    printed = run_python(f"{STUDY}for size in (1, 2, 2): print(len(study(size)))")
+    assert printed == first + "computed\n2\n" * 2
+
+
+def test_a_full_cache_keeps_no_half_entry(run_python, tmp_path, monkeypatch):
+    monkeypatch.setenv("HUBBLE_GP_CACHE", str(tmp_path))
+    full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))"
+    assert run_python(f"{STUDY}{full}; print(len(study(9999)))") == "computed\n9999\n"
+    assert {path.suffix for path in tmp_path.glob("results/*/*")} <= {".lock"}
+
+
+def test_a_failure_of_the_study_itself_is_raised_and_not_tried_again():
+    calls = []
+    with pytest.raises(FileNotFoundError):
+        store.stored(lambda: calls.append(1) or Path("absent").stat())()
+    assert len(calls) == 1
 
 
 def test_an_argument_with_no_stable_identity_is_refused(counting, cc):
