@@ -9,6 +9,8 @@ from typing import Any
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 
+from analysis.common.orphans import end_with_us
+
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
@@ -40,7 +42,11 @@ class Kernel:
                 # Kernels that start together race for TCP ports. A socket's path must be short.
                 if sys.platform != "win32" and len(bytes(kernel.folder)) < 90:
                     self.transport, self.ip = "ipc", str(kernel.folder / "socket")
-                options["extra_arguments"] += ["--InteractiveShellApp.ignore_cwd=True"]
+                options["extra_arguments"] += [
+                    "--InteractiveShellApp.ignore_cwd=True",
+                    # ipykernel's own watch can miss an owner that dies while the kernel starts.
+                    f"--InteractiveShellApp.exec_lines={end_with_us()}",
+                ]
                 with kernel.log.open("wb") as log:
                     options.update(env=kernel._environment, stdout=log, stderr=log)
                     await super().start_kernel(**options)

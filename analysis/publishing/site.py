@@ -11,6 +11,7 @@ import yaml
 from click import unstyle
 
 from analysis.common import paths
+from analysis.common.orphans import end_with_us
 from analysis.publishing.chapters import read_notebook
 from analysis.publishing.errors import BuildError
 from analysis.publishing.pages import Repository, dress
@@ -68,7 +69,8 @@ class Site:
 
     def _render(self) -> str:
         self.write("_config.yml", yaml.safe_dump(self.config))
-        command = [sys.executable, "-P", "-c", _JUPYTER_BOOK, "build", "--quiet", str(self.source)]
+        program = f"{end_with_us()}; {_JUPYTER_BOOK}"
+        command = [sys.executable, "-P", "-c", program, "build", "--quiet", str(self.source)]
         if self.strict:
             command += ["--warningiserror", "--keep-going"]
         done = subprocess.run(command, capture_output=True, text=True, errors="replace")

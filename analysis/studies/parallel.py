@@ -1,4 +1,8 @@
-"""Independent tasks, on local processes or on a Dask cluster."""
+"""Independent tasks, on local processes or on a Dask cluster.
+
+These are the executors under joblib's back ends. joblib itself would not do: it keeps the tasks on
+this machine if the cluster has only one worker so far, as a batch queue's often has.
+"""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -11,6 +15,7 @@ import loky
 import numpy as np
 
 from analysis.common.errors import DataError
+from analysis.common.orphans import end_with
 from analysis.common.progress import progress_bar
 from analysis.common.threads import one_thread
 
@@ -39,7 +44,9 @@ def _executor(tasks: int) -> Iterator[Executor]:
         with ThreadPoolExecutor(1) as executor:
             yield executor
     else:
-        yield loky.get_reusable_executor(int(workers), timeout=30)
+        yield loky.get_reusable_executor(
+            int(workers), timeout=30, initializer=end_with, initargs=(os.getpid(),)
+        )
 
 
 def _run(task: Callable[[T], R], item: T) -> R:

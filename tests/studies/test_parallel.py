@@ -53,6 +53,13 @@ def test_a_dask_cluster_gives_the_same_though_a_worker_dies(cc, expected, monkey
                 worker.wait()
 
 
+def test_a_cluster_of_one_worker_still_gets_the_tasks(monkeypatch):
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster:
+        monkeypatch.setenv("HUBBLE_GP_SCHEDULER", cluster.scheduler_address)
+        assert os.getpid() not in parallel_map(lambda _: os.getpid(), range(2), "")
+
+
 def test_more_seeds_extend_fewer_and_studies_get_their_own():
     assert spawn_seeds(1, 5, "a")[:3] == spawn_seeds(1, 3, "a")
     assert len({*spawn_seeds(1, 5, "a"), *spawn_seeds(1, 5, "b"), *spawn_seeds(2, 5, "a")}) == 15
