@@ -9,9 +9,9 @@ from analysis.common.errors import DataError
 from analysis.common.threads import one_thread
 from analysis.common.units import unit_label
 from analysis.datasets import Dataset
-from analysis.gp.fit import Fit
 from analysis.gp.kernels import FAMILIES
-from analysis.reporting.style import KERNEL_STYLES
+from analysis.inference.fit import Fit
+from analysis.plotting.style import KERNEL_STYLES
 from analysis.reporting.text import measured
 
 _STEPS = 1000  # curves are kept in this many parts of the axis, which is finer than a pixel

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from analysis.common.units import bracketed
-from analysis.reporting import style
+from analysis.plotting import style
 from analysis.reporting.curves import kernel_curves, reconstruction
 from analysis.reporting.items import Column, Plot, Table
 from analysis.reporting.text import counted, listing, plain

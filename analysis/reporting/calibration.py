@@ -8,8 +8,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from analysis.common.units import HUBBLE_UNIT
-from analysis.reporting.items import Column, Plot, Table
-from analysis.reporting.style import (
+from analysis.experiments.coverage import QUANTITIES, Coverage, nominal
+from analysis.plotting.style import (
     GREY,
     INK,
     KERNEL_STYLES,
@@ -20,9 +20,9 @@ from analysis.reporting.style import (
     mark_extrapolation,
     panels,
 )
+from analysis.reporting.items import Column, Plot, Table
 from analysis.reporting.text import listing, number
 from analysis.studies.calibration import BEST, MARGINALISED, OURS, Example
-from analysis.studies.coverage import QUANTITIES, Coverage, nominal
 
 Reports = Mapping[str, Coverage]
 

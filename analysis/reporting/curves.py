@@ -11,7 +11,7 @@ from analysis.common.units import bracketed
 from analysis.datasets.dataset import Dataset
 from analysis.gp.band import Band
 from analysis.gp.coordinate import coordinate
-from analysis.reporting import style
+from analysis.plotting import style
 from analysis.reporting.items import Column, Plot
 
 

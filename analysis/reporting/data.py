@@ -8,7 +8,7 @@ import pandas as pd
 from analysis.datasets import citation
 from analysis.datasets.dataset import Dataset
 from analysis.gp.coordinate import coordinate
-from analysis.reporting import style
+from analysis.plotting import style
 from analysis.reporting.curves import PROBES, value_label
 from analysis.reporting.items import Column, Plot, Table
 from analysis.reporting.text import listing, number, plain, with_unit

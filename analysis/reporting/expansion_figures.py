@@ -12,9 +12,9 @@ from scipy.stats import gaussian_kde
 from analysis.common.arrays import Array
 from analysis.cosmology.scales import Gaussian
 from analysis.cosmology.summaries import SampledBand
+from analysis.plotting.style import INK, legend_above, mark_extrapolation, panels
 from analysis.reporting.calibration import hubble_label
 from analysis.reporting.items import Column, Plot
-from analysis.reporting.style import INK, legend_above, mark_extrapolation, panels
 from analysis.studies.expansion import Expansion, Points
 
 _BLUE, _RED = "#0072B2", "#D55E00"

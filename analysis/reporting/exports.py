@@ -9,8 +9,8 @@ import pandas as pd
 
 from analysis.common.arrays import Array
 from analysis.common.units import bracketed
+from analysis.plotting.latex import latex_table
 from analysis.reporting.items import Plot, Sampled, Table
-from analysis.reporting.latex import latex_table
 from analysis.reporting.text import number
 
 

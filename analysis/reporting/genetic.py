@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.reporting import style
+from analysis.plotting import style
 from analysis.reporting.curves import PROBES, reconstruction
 from analysis.reporting.items import Column, Plot, Table
 from analysis.reporting.text import counted, number, plain

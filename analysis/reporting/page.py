@@ -18,13 +18,13 @@ from analysis.common.arrays import Array
 from analysis.common.errors import DataError
 from analysis.datasets import book_supernovae, load
 from analysis.datasets.dataset import Dataset
+from analysis.experiments.store import LIBRARIES, code_version
+from analysis.plotting.style import use_style
 from analysis.reporting import exports
 from analysis.reporting.folder import ResultsFolder
 from analysis.reporting.items import Plot, Sampled, Table
-from analysis.reporting.style import use_style
 from analysis.reporting.text import plain
 from analysis.studies.settings import KINDS, Probe, Settings
-from analysis.studies.store import LIBRARIES, code_version
 
 
 def as_html(text: str) -> str:

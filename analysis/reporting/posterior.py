@@ -6,7 +6,7 @@ from scipy.interpolate import PchipInterpolator
 
 from analysis.common.units import bracketed
 from analysis.gp.kernels import family
-from analysis.reporting import style
+from analysis.plotting import style
 from analysis.reporting.curves import PROBES, kernel_curves, reconstruction
 from analysis.reporting.items import Column, Plot, Sampled, Table
 from analysis.reporting.page import Page

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from analysis.reporting import style
+from analysis.plotting import style
 from analysis.reporting.items import Plot
 from analysis.studies.recovery import summarise
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from analysis.reporting import style
+from analysis.plotting import style
 from analysis.reporting.curves import PROBES
 from analysis.reporting.genetic import SCORES, TRIAL_STYLES
 from analysis.reporting.items import Column, Plot, Table

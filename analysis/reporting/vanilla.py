@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import chdtr
 
 from analysis.gp.kernels import FAMILIES, Kernel
-from analysis.reporting import style
+from analysis.plotting import style
 from analysis.reporting.curves import PROBES, kernel_curves, reconstruction
 from analysis.reporting.items import Column, Plot, Table
 from analysis.reporting.text import counted, listing, measured, number, plain, scientific, with_unit

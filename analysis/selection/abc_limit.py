@@ -12,11 +12,11 @@ import pandas as pd
 
 from analysis.common.arrays import Array
 from analysis.datasets.dataset import Dataset
-from analysis.gp.fit import fit
 from analysis.gp.kernels import Kernel, family, kernel_names
 from analysis.gp.likelihood import likelihood_of
-from analysis.gp.optimise import climb
-from analysis.gp.priors import Prior
+from analysis.inference.fit import fit
+from analysis.inference.optimise import climb
+from analysis.inference.priors import Prior
 
 _FIRST_SPLITS = 4  # the prior starts as 2⁴ cells along each axis
 

@@ -14,8 +14,8 @@ from analysis.datasets.dataset import Dataset
 from analysis.gp.band import Band
 from analysis.gp.kernels import Kernel, family, kernel_names
 from analysis.gp.prediction import mix, predict
-from analysis.gp.priors import PAPER_KERNELS, Prior, prior_for
-from analysis.selection.quadrature import Posterior, integrate
+from analysis.inference.priors import PAPER_KERNELS, Prior, prior_for
+from analysis.inference.quadrature import Posterior, integrate
 
 _REPRESENTATIVES = 2000  # the most nodes that stand for one kernel's posterior in a prediction
 

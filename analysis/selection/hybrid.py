@@ -15,8 +15,8 @@ from analysis.common.arrays import Array
 from analysis.common.errors import DataError
 from analysis.datasets.dataset import Dataset
 from analysis.gp.kernels import Kernel, Term
-from analysis.gp.priors import PAPER_BOXES, Prior, prior_for
-from analysis.gp.process import Process
+from analysis.inference.priors import PAPER_BOXES, Prior, prior_for
+from analysis.inference.process import Process
 
 GENES = ("C_rbf", "l_rbf", "n_rbf", "C_rq", "l_rq", "alpha_rq", "n_rq", "C_m52", "l_m52", "n_m52")
 # Each sub-kernel's genes: its amplitude C, its length l, any others, and last its power n.

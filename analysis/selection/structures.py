@@ -10,9 +10,9 @@ from analysis.common.arrays import Array
 from analysis.common.errors import DataError
 from analysis.common.threads import one_thread
 from analysis.datasets.dataset import Dataset
-from analysis.gp.fit import fit
 from analysis.gp.likelihood import UNTRUSTWORTHY, likelihood_of
-from analysis.gp.optimise import climb
+from analysis.inference.fit import fit
+from analysis.inference.optimise import climb
 from analysis.selection.hybrid import GENES, PARTS, GeneSpace, Hybrid, hybrid_kernel
 
 _LOG_DEPTH = 8.0  # l, α and n are searched down to e⁻⁸ of their range

@@ -10,16 +10,16 @@ import pandas as pd
 
 from analysis.common.arrays import Array
 from analysis.datasets.dataset import Dataset
+from analysis.experiments.parallel import parallel_map, spawn_seeds
+from analysis.experiments.store import stored
 from analysis.gp.band import Band
-from analysis.gp.fit import fit
-from analysis.gp.priors import PAPER_KERNELS, Prior
+from analysis.inference.fit import fit
+from analysis.inference.priors import PAPER_KERNELS, Prior
 from analysis.selection.abc_limit import Limit, abc_limit, highest_inside
 from analysis.selection.abc_smc import AbcRun, abc_smc
 from analysis.selection.evidence import Evidence
-from analysis.studies.parallel import parallel_map, spawn_seeds
 from analysis.studies.posterior import kernel_evidence
 from analysis.studies.settings import Settings
-from analysis.studies.store import stored
 from analysis.studies.vanilla import plot_redshifts
 
 

@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 
 from analysis.common.arrays import Array
-from analysis.cosmology.direct import direct_bands
 from analysis.cosmology.models import Cosmology
 from analysis.cosmology.reconstruct import reconstruct
 from analysis.cosmology.scales import find_scales
 from analysis.datasets.dataset import Dataset
+from analysis.experiments.coverage import COSMOLOGIES, Coverage, coverage
+from analysis.experiments.direct import direct_bands
+from analysis.experiments.mocks import Universe
+from analysis.experiments.store import stored
 from analysis.gp.band import Band
-from analysis.gp.fit import Fit, fit
-from analysis.gp.priors import PAPER_KERNELS
+from analysis.inference.fit import Fit, fit
+from analysis.inference.priors import PAPER_KERNELS
 from analysis.selection.evidence import evidence
-from analysis.studies.coverage import COSMOLOGIES, Coverage, coverage
-from analysis.studies.mocks import Universe
 from analysis.studies.settings import Settings
-from analysis.studies.store import stored
 
 OURS, BEST, MARGINALISED = "reconstruct", "best kernel", "m52, marginalised"
 KERNELS = ("rbf", "m52")

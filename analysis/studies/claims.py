@@ -9,7 +9,7 @@ from typing import Any
 
 from analysis.common.paths import DATA
 from analysis.datasets.dataset import Dataset
-from analysis.gp.priors import paper_name
+from analysis.inference.priors import paper_name
 from analysis.studies.chance import Uncertain
 
 REPRODUCED, CAVEAT = "reproduced", "reproduced with a caveat"

@@ -22,9 +22,9 @@ from analysis.cosmology.observables import MAGNITUDES_PER_E_FOLD
 from analysis.cosmology.scales import LOG_RULER, Gaussian, hubble_constant
 from analysis.cosmology.summaries import SampledBand
 from analysis.datasets.dataset import Dataset
-from analysis.studies.coverage import COSMOLOGIES, Coverage, coverage
+from analysis.experiments.coverage import COSMOLOGIES, Coverage, coverage
+from analysis.experiments.store import stored
 from analysis.studies.settings import Settings
-from analysis.studies.store import stored
 
 Points = tuple[Array, Array, Array]
 """Redshifts, values and errors."""

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from analysis.datasets.dataset import Dataset
+from analysis.experiments.parallel import parallel_map, spawn_seeds
+from analysis.experiments.store import stored
 from analysis.gp.band import Band
 from analysis.selection.hybrid import GENES, Evolution, GeneSpace, Hybrid
 from analysis.selection.structures import BestHybrid, best_hybrid, loophole
-from analysis.studies.parallel import parallel_map, spawn_seeds
 from analysis.studies.settings import Settings
-from analysis.studies.store import stored
 from analysis.studies.vanilla import plot_redshifts
 
 PAPER_TRIAL, PURE = "4", "4, pure start"

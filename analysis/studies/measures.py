@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.datasets.dataset import Dataset
 from analysis.gp.band import Band
-from analysis.gp.priors import PAPER_BOXES, PAPER_KERNELS, Prior, paper_name
+from analysis.inference.priors import PAPER_BOXES, PAPER_KERNELS, Prior, paper_name
 from analysis.selection.abc_smc import paper_settings
 from analysis.studies.abc_ensemble import AbcEnsemble, abc_ensemble, alone_after, lifetimes
 from analysis.studies.chance import difference_of_means, share_of_runs, share_of_sets

@@ -8,12 +8,12 @@ import pandas as pd
 
 from analysis.common.arrays import Array
 from analysis.datasets.dataset import Dataset
+from analysis.experiments.store import stored
 from analysis.gp.band import Band
 from analysis.gp.prediction import mix
-from analysis.gp.priors import PAPER_KERNELS, Prior
+from analysis.inference.priors import PAPER_KERNELS, Prior
 from analysis.selection.evidence import Evidence, evidence, variance_between
 from analysis.studies.settings import Settings
-from analysis.studies.store import stored
 from analysis.studies.vanilla import plot_redshifts
 
 

@@ -7,15 +7,15 @@ import pandas as pd
 
 from analysis.common.arrays import Array
 from analysis.datasets.dataset import Dataset
+from analysis.experiments.parallel import parallel_map, spawn_seeds
+from analysis.experiments.store import stored
 from analysis.gp.coordinate import coordinate
 from analysis.gp.kernels import Kernel
-from analysis.gp.priors import Prior
+from analysis.inference.priors import Prior
 from analysis.selection.abc_limit import abc_limit
 from analysis.selection.evidence import evidence
 from analysis.studies.abc_ensemble import AbcEnsemble
-from analysis.studies.parallel import parallel_map, spawn_seeds
 from analysis.studies.settings import Settings
-from analysis.studies.store import stored
 
 _CELLS = 100  # resolves ABC's last shares to a few per cent, which the mocks' own scatter dwarfs
 

@@ -19,7 +19,7 @@ from analysis.common.errors import DataError, suggestion
 from analysis.cosmology.models import checked_cosmologies
 from analysis.cosmology.scales import PRIOR_LIMITS, gaussian
 from analysis.gp.kernels import kernel_names
-from analysis.gp.priors import Prior, Scale
+from analysis.inference.priors import Prior, Scale
 
 Probe = Literal["cc", "sn", "bao"]
 KINDS: dict[Probe, str] = {"cc": "hubble", "sn": "supernova", "bao": "bao"}

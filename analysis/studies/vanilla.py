@@ -11,12 +11,12 @@ from numpy.typing import ArrayLike
 from analysis.common.arrays import Array
 from analysis.cosmology.lcdm import fit_lcdm
 from analysis.datasets.dataset import Dataset
+from analysis.experiments.store import stored
 from analysis.gp.band import Band
 from analysis.gp.coordinate import coordinate
-from analysis.gp.fit import Fit, fit, runner_up
-from analysis.gp.process import chi_squared
+from analysis.inference.fit import Fit, fit, runner_up
+from analysis.inference.process import chi_squared
 from analysis.studies.settings import Settings
-from analysis.studies.store import stored
 
 VANILLA_KERNELS = ("rbf", "rq", "m52", "m72")
 

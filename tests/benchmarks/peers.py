@@ -17,7 +17,7 @@ from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Matern
 
 import analysis as hg
 from analysis.gp.coordinate import coordinate
-from analysis.gp.priors import PAPER_KERNELS
+from analysis.inference.priors import PAPER_KERNELS
 from analysis.selection.abc_smc import paper_settings
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import analysis as hg
-from analysis.gp.fit import Fit
+from analysis.inference.fit import Fit
 
 pytestmark = pytest.mark.browser
 

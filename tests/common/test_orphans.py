@@ -26,7 +26,7 @@ sys.stdin.read()
 COMMAND = ["-c", "from analysis.cli import main; main()", "run", "wait.ipynb", "--workers=2"]
 BUSY_WORKERS = """
 import pathlib, time
-from analysis.studies.parallel import parallel_map
+from analysis.experiments.parallel import parallel_map
 parallel_map(lambda name: (pathlib.Path(name).touch(), time.sleep(600)), ["a", "b"], "")
 """
 

@@ -3,9 +3,9 @@ import pytest
 from scipy.optimize import minimize
 
 import analysis as hg
-from analysis.gp.fit import runner_up, search_bounds
 from analysis.gp.kernels import FAMILIES, Kernel
 from analysis.gp.likelihood import likelihood_of
+from analysis.inference.fit import runner_up, search_bounds
 from analysis.studies.recovery import draw_mock
 
 # Found independently: the hyperparameters, ln L and χ²; for H(z), also H₀ and H′(0) with their σ.

@@ -3,9 +3,9 @@ import pytest
 from scipy.linalg import cho_factor, cho_solve
 
 import analysis as hg
-from analysis.gp.fit import Fit
 from analysis.gp.kernels import FAMILIES, Kernel
 from analysis.gp.likelihood import likelihood_of
+from analysis.inference.fit import Fit
 
 
 def dense(data, kernel):

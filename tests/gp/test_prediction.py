@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import analysis as hg
-from analysis.gp.fit import Fit
+from analysis.inference.fit import Fit
 
 CASES = [
     (n, order)

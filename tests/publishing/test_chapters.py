@@ -77,7 +77,7 @@ def test_the_reference_has_the_public_names_and_their_results():
     reference = api_reference()
     for name in analysis.__all__:
         assert f":: analysis.{name}\n" in reference
-    for result in ("analysis.gp.fit.Fit", "analysis.gp.band.Band"):
+    for result in ("analysis.inference.fit.Fit", "analysis.gp.band.Band"):
         assert f"autoclass:: {result}\n" in reference
 
 

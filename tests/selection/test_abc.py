@@ -7,10 +7,10 @@ import pyabc
 import pytest
 
 import analysis as hg
-from analysis.gp.priors import PAPER_KERNELS
+from analysis.experiments.parallel import parallel_map
+from analysis.inference.priors import PAPER_KERNELS
 from analysis.selection.abc_limit import abc_limit
 from analysis.selection.abc_smc.density import Density
-from analysis.studies.parallel import parallel_map
 
 # Shares of prior volume by generation, found independently, for rbf, chy, m52 and m72.
 EXACT = {

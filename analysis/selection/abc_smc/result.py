@@ -9,9 +9,9 @@ import pandas as pd
 from analysis.common.arrays import Array
 from analysis.common.errors import DataError
 from analysis.datasets.dataset import Dataset
-from analysis.gp.fit import Fit
 from analysis.gp.kernels import family
-from analysis.gp.priors import Prior
+from analysis.inference.fit import Fit
+from analysis.inference.priors import Prior
 
 
 @dataclass(frozen=True, eq=False, repr=False)

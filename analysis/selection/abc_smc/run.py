@@ -12,7 +12,7 @@ from analysis.common.threads import one_thread
 from analysis.datasets.dataset import Dataset
 from analysis.gp.kernels import kernel_names
 from analysis.gp.likelihood import UNTRUSTWORTHY, likelihood_of
-from analysis.gp.priors import PAPER_KERNELS, Prior, prior_for
+from analysis.inference.priors import PAPER_KERNELS, Prior, prior_for
 from analysis.selection.abc_smc.result import AbcRun
 from analysis.selection.abc_smc.simulator import Simulator
 

@@ -8,7 +8,7 @@ import numpy as np
 from analysis.common.arrays import Array
 from analysis.gp.kernels import Kernel, family
 from analysis.gp.likelihood import Likelihood
-from analysis.gp.priors import Prior
+from analysis.inference.priors import Prior
 
 FAILED = 1e300  # the distance of a point whose ln L cannot be trusted; finite, for the median
 _BATCH = 48

@@ -8,8 +8,8 @@ from analysis.cosmology.models import Cosmology
 from analysis.cosmology.reconstruct import reconstruct
 from analysis.cosmology.scales import absolute_magnitude, find_scales, sound_horizon
 from analysis.datasets import Dataset
-from analysis.studies.coverage import COSMOLOGIES, coverage
-from analysis.studies.mocks import Universe
+from analysis.experiments.coverage import COSMOLOGIES, coverage
+from analysis.experiments.mocks import Universe
 
 pytestmark = pytest.mark.validation
 

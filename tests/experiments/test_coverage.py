@@ -9,13 +9,13 @@ from scipy.special import erf
 
 import analysis as hg
 from analysis.common.errors import DataError
-from analysis.cosmology.direct import direct_bands
 from analysis.cosmology.models import Cosmology
 from analysis.cosmology.scales import find_scales
+from analysis.experiments.coverage import coverage, default_redshifts
+from analysis.experiments.direct import direct_bands
+from analysis.experiments.mocks import Universe
 from analysis.gp.band import Band
-from analysis.gp.fit import fit
-from analysis.studies.coverage import coverage, default_redshifts
-from analysis.studies.mocks import Universe
+from analysis.inference.fit import fit
 
 LCDM = [(0.3, -1, 0)]
 

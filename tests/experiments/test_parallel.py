@@ -6,7 +6,7 @@ import pytest
 from distributed import LocalCluster
 
 import analysis as hg
-from analysis.studies.parallel import parallel_map, spawn_seeds
+from analysis.experiments.parallel import parallel_map, spawn_seeds
 
 
 def make_task(data, marker=None):

@@ -11,9 +11,9 @@ import numpy as np
 from analysis.common.arrays import Array
 from analysis.common.errors import DataError
 from analysis.datasets.dataset import Dataset
-from analysis.gp.fit import data_scales, fit
 from analysis.gp.kernels import family
 from analysis.gp.likelihood import likelihood_of
+from analysis.inference.fit import data_scales, fit
 
 Range = tuple[float, float]
 Scale = Literal["uniform", "log-uniform"]

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import analysis as hg
-from analysis.studies import store
+from analysis.experiments import store
 
 
 @pytest.fixture
@@ -86,9 +86,7 @@ def test_chapters_side_by_side_compute_once(counting, cc):
 
 def test_another_process_finds_every_result(tmp_path, monkeypatch):
     monkeypatch.setenv("HUBBLE_GP_CACHE", str(tmp_path))
-    code = (
-        "from analysis.studies.store import stored; [stored(lambda x: print(x))(x) for x in (2, 1)]"
-    )
+    code = "from analysis.experiments.store import stored; [stored(lambda x: print(x))(x) for x in (2, 1)]"
     runs = [code.replace("(2, 1)", "(1, 2)"), code]
     printed = [subprocess.check_output([sys.executable, "-c", run], text=True) for run in runs]
     assert printed == ["1\n2\n", ""]
@@ -124,7 +122,7 @@ def test_a_file_in_the_place_of_the_cache_is_left_alone(counting, cc, name, tmp_
 
 
 STUDY = """
-from analysis.studies.store import stored
+from analysis.experiments.store import stored
 study = stored(lambda size: print("computed") or bytes(size))
 """
 

@@ -8,11 +8,11 @@ import numpy as np
 from analysis.common.arrays import Array
 from analysis.common.errors import DataError
 from analysis.datasets.dataset import Dataset
-from analysis.gp.fit import search_bounds
 from analysis.gp.kernels import Kernel
 from analysis.gp.likelihood import UNTRUSTWORTHY, likelihood_of
-from analysis.gp.optimise import climb
-from analysis.gp.priors import Prior
+from analysis.inference.fit import search_bounds
+from analysis.inference.optimise import climb
+from analysis.inference.priors import Prior
 
 TOLERANCE = 0.002  # on ln Z between two rules, of which the finer is kept
 _DEPTH = 12.0  # the integrand is followed until it has fallen by this much in its logarithm

@@ -13,8 +13,8 @@ from analysis.common.errors import DataError
 from analysis.datasets.dataset import Dataset
 from analysis.gp.kernels import Kernel, checked_kernel, family
 from analysis.gp.likelihood import UNTRUSTWORTHY, likelihood_of
-from analysis.gp.optimise import climb
-from analysis.gp.process import Process
+from analysis.inference.optimise import climb
+from analysis.inference.process import Process
 
 # The searches start from grids in ln A and ln l, in units of the data's own size and span.
 _AMPLITUDES = np.log([0.05, 0.6, 1.2, 2.5, 6.0, 30.0])

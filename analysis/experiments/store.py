@@ -26,7 +26,16 @@ from analysis.datasets.dataset import Dataset
 P = ParamSpec("P")
 R = TypeVar("R")
 
-_COMPUTING_LAYERS = ("common", "datasets", "gp", "selection", "cosmology", "studies")
+_COMPUTING_LAYERS = (
+    "common",
+    "datasets",
+    "gp",
+    "inference",
+    "selection",
+    "cosmology",
+    "experiments",
+    "studies",
+)
 LIBRARIES = ("numpy", "scipy", "pandas", "pyabc", "pygad", "GPy", "astropy")
 
 

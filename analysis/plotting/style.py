@@ -1,7 +1,7 @@
 """The look that all figures share."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import matplotlib.style
 import numpy as np
@@ -9,7 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from analysis.common.arrays import Array
-from analysis.gp.band import Band
+
+if TYPE_CHECKING:
+    from analysis.gp.band import Band
 
 WIDTH = 5.4  # inches
 INK, GREY = "#222222", "#777777"
@@ -57,7 +59,7 @@ def draw_points(axes: Axes, x: Array, y: Array, errors: Array, label: str = "dat
 def draw_band(
     axes: Axes,
     x: Array,
-    band: Band,
+    band: "Band",
     sigmas: float,
     label: str,
     minus: Any = 0.0,

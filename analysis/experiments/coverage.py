@@ -13,15 +13,15 @@ from scipy.special import bdtr, erf
 from analysis.common.arrays import Array
 from analysis.common.checks import checked_seed, whole_number
 from analysis.common.errors import DataError
-from analysis.cosmology.direct import direct_bands
 from analysis.cosmology.inputs import check_datasets
 from analysis.cosmology.models import Cosmology, checked_cosmologies
 from analysis.cosmology.reconstruct import reconstruct
 from analysis.cosmology.scales import Gaussian, find_scales
 from analysis.datasets.dataset import Dataset
+from analysis.experiments.direct import direct_bands
+from analysis.experiments.mocks import Universe
+from analysis.experiments.parallel import parallel_map, spawn_seeds
 from analysis.gp.band import redshifts
-from analysis.studies.mocks import Universe
-from analysis.studies.parallel import parallel_map, spawn_seeds
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,0 +1,1 @@
+"""From likelihoods to answers: optimisers, quadrature, the sampler, and weighted draws."""
