@@ -36,7 +36,7 @@ class _Run:
         """Write the executed notebook and its results under `out`; return the seconds taken."""
         started = time.monotonic()
         with TemporaryDirectory(prefix="hg-") as folder, closing(ensure_event_loop()):
-            self.kernel = Kernel(Path(folder), out / "results")
+            self.kernel = Kernel(Path(folder), out / "results", self.chapter.name)
             notebook = self._papermill(self.kernel)
             self.kernel = None
         del notebook.metadata.papermill["input_path"]  # a published page names no local folder

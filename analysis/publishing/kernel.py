@@ -19,15 +19,17 @@ class Kernel:
 
     The user's own kernel specifications, IPython profile and modules (an `analysis.py` in the
     working folder, say) are all kept out. `folder` takes the kernel's sockets and its log.
+    The page's exports go to `results`/`notebook`.
     """
 
-    def __init__(self, folder: Path, results: Path) -> None:
+    def __init__(self, folder: Path, results: Path, notebook: str) -> None:
         self.folder, self.log = folder, folder / "kernel.log"
         self._started: AsyncKernelManager | None = None
         self._environment = {
             **os.environ,
             **dict.fromkeys(_THREAD_LIMITS, "1"),
             "HUBBLE_GP_RESULTS": str(results),
+            "HUBBLE_GP_NOTEBOOK": notebook,
             "IPYTHONDIR": str(folder),
             "PYTHONSAFEPATH": "1",
         }

@@ -1,6 +1,10 @@
 """The commands from end to end, on tiny notebooks."""
 
+import os
 import shlex
+import shutil
+import subprocess
+import sys
 
 import pytest
 import yaml
@@ -93,6 +97,37 @@ def test_a_report_stands_alone_and_outlives_a_failed_run(project, capsys):
     assert main(command) == 1
     assert f"{name}.ipynb, cell 3" in capsys.readouterr().err
     assert (project.home / "html/index.html").read_bytes() == before
+
+
+PAGE = """from analysis.reporting.items import Column, Table
+from analysis.reporting.page import Page
+import pandas as pd
+page = Page.open("03-tables", globals())
+page.show(Table(f"table-{seed}", "Table", "σ(H₀)", pd.DataFrame({"a": ["χ²"]}), [Column("a", "a")]))
+page.close()"""
+
+
+def test_a_renamed_copy_has_results_of_its_own(project, capsys):
+    shutil.copy(project.chapter("03-tables", PAGE).path, "tables.ipynb")
+    for run in (["03"], ["tables.ipynb", "-p", "seed", "2"], ["tables.ipynb", "-p", "seed", "3"]):
+        assert main(["run", *run, "--out", "shared"]) == 0, capsys.readouterr().err
+    out = project.home / "shared"
+    tables = {path.relative_to(out / "results").as_posix() for path in out.glob("results/*/*.tex")}
+    assert tables == {"03-tables/table-1.tex", "tables/table-3.tex"}
+    for name in ("03-tables", "tables"):
+        links = page(out / f"html/{name}.html").select("article a[href]")
+        assert len(links) > 3
+        assert all((out / "html" / link["href"].partition("#")[0]).exists() for link in links)
+
+
+def test_a_locale_without_greek_letters(project):
+    ascii_only = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    command = [sys.executable, "-c", "import sys, analysis.cli as c; sys.exit(c.main())"]
+    options = {"env": os.environ | ascii_only, "check": True, "stdout": subprocess.PIPE}
+    subprocess.run([*command, "run", project.chapter("03-tables", PAGE).path], **options)
+    written = project.home / "_build/03-tables/results/03-tables/table-1.ecsv"
+    assert "χ²" in written.read_text(encoding="utf-8")
+    assert "²" in subprocess.run([*command, "data"], **options).stdout.decode()
 
 
 @pytest.mark.parametrize(
