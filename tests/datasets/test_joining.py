@@ -109,7 +109,13 @@ def test_supernovae_are_joined_only_on_one_zero_point():
 
 
 @pytest.mark.parametrize(
-    "names", [("pantheon-binned", "pantheon-stat"), ("pantheon-plus", "union3"), ("cc31", "cc33")]
+    "names",
+    [
+        ("sdss", "desi-dr1"),
+        ("pantheon-binned", "pantheon-stat"),
+        ("pantheon-plus", "union3"),
+        ("cc31", "cc33"),
+    ],
 )
 def test_sets_with_the_same_objects_pass_only_at_separate_redshifts(names, catalogue_set):
     first, second = map(catalogue_set, names)
@@ -118,6 +124,11 @@ def test_sets_with_the_same_objects_pass_only_at_separate_redshifts(names, catal
         with pytest.raises(DataError, match=r"in common.*separate redshifts"):
             check_independent([pickle.loads(pickle.dumps(form)), second])
     check_independent([first.cut(z_max=0.51), second.cut(z_min=0.52)])
+
+
+def test_one_bao_bin_is_not_two_redshifts():
+    with pytest.raises(DataError, match="galaxies in common"):
+        check_independent([load("desi-dr1", z_max=0.93), load("desi-dr2", z_min=0.931)])
 
 
 def test_pantheon_plus_is_known_by_path(catalogue_set):
