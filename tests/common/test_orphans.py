@@ -23,7 +23,8 @@ ctypes.CDLL(None).prctl(36, 1, 0, 0, 0)
 print(subprocess.Popen([sys.executable, *sys.argv[1:]], stdout=sys.stderr).pid, flush=True)
 sys.stdin.read()
 """
-COMMAND = ["-c", "from analysis.cli import main; main()", "run", "wait.ipynb", "--workers=2"]
+MAIN, RUN = "from analysis.cli import main; main()", ["run", "wait.ipynb", "--workers=2"]
+COMMAND = ["-c", MAIN, *RUN]
 BUSY_WORKERS = """
 import pathlib, time
 from analysis.experiments.parallel import parallel_map
@@ -97,5 +98,6 @@ def test_the_command_leaves_no_kernel_that_was_only_starting(survivors, tmp_path
 
 def test_the_command_leaves_no_renderer(survivors, tmp_path):
     write_notebook(tmp_path, "pass")
-    assert survivors(COMMAND, lambda session: living(session, "jupyter_book")) == []
-    assert not list(tmp_path.rglob("wait.html"))  # it stopped, and did not just come to its end
+    slow = "import pathlib, time; pathlib.Path('a').touch(); time.sleep(600)"
+    script = f"from analysis.publishing import site; site._JUPYTER_BOOK = {slow!r}; {MAIN}"
+    assert survivors(["-c", script, *RUN], lambda _: (tmp_path / "a").exists()) == []

@@ -70,7 +70,9 @@ def test_other_failures_are_told_in_full(project, code, message):
     assert "\x1b" not in str(failure.value)
 
 
-def test_an_interruption_names_its_cell_and_ends_the_kernel(project):
+def test_an_interruption_names_its_cell_and_ends_the_kernel(project, request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job has none
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     press_ctrl_c = f"os.kill({os.getpid()}, {signal.SIGINT.value})"
     with pytest.raises(KeyboardInterrupt, match=r"01-a\.ipynb, cell 3"):
         run(project, [project.chapter("01-a", WAIT.format(press_ctrl_c))])
