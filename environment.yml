@@ -5,8 +5,8 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.12
+  - python=3.14 # the newest for which GPy has wheels
   - make
   - pip
   - pip:
-      - --editable .[cluster]
+      - --editable .

@@ -19,26 +19,25 @@ jobs:
   build:
     runs-on: ubuntu-latest
     timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        python: ["3.11", "3.15"] # the two ends of requires-python
+    env:
+      HUBBLE_GP_OFFLINE: "0" # so the published book has the paper's supernovae, or the tests fail
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
-          python-version: "3.12"
-      - run: make lint
-      - name: Fetch the publishers' files, which the tests need
-        run: |
-          for name in pantheon-binned pantheon-stat pantheon-plus des-dovekie; do
-            .venv/bin/hubble-gp data "$name"
-          done
-        env:
-          HUBBLE_GP_CACHE: ${{ runner.temp }}/hubble-gp
-      - name: Test, and build the book from the checkout and from a wheel
-        run: bash .ci/run
-        env:
-          HUBBLE_GP_DATA: ${{ runner.temp }}/hubble-gp/downloads
-      - uses: actions/upload-pages-artifact@v3
+          python-version: ${{ matrix.python }}
+      - name: Lint, test, and build the book from the checkout and from a wheel
+        run: PYTHON=python3 bash .ci/run
+      - if: strategy.job-index == 0
+        run: make test-lowest
+      - if: strategy.job-index == 0
+        uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
 
@@ -54,4 +53,4 @@ jobs:
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
