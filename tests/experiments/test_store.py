@@ -86,8 +86,10 @@ def test_chapters_side_by_side_compute_once(counting, cc):
 
 def test_another_process_finds_every_result(tmp_path, monkeypatch):
     monkeypatch.setenv("HUBBLE_GP_CACHE", str(tmp_path))
-    code = "from analysis.experiments.store import stored;"
+    code = (
+        "from analysis.experiments.store import stored;"
         "[stored(lambda x: print(x))(x) for x in (2, 1)]"
+    )
     runs = [code.replace("(2, 1)", "(1, 2)"), code]
     printed = [subprocess.check_output([sys.executable, "-c", run], text=True) for run in runs]
     assert printed == ["1\n2\n", ""]
