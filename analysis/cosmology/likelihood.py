@@ -1,83 +1,67 @@
-"""The joint likelihood of a history, at a cost that does not grow with the number of rows.
+"""The one likelihood: any model, against any survey."""
 
-A data set is linear in the departures from coasting at the nodes. So it is whitened and reduced by
-QR once, and from then on a history costs one small matrix product, with nothing linearised.
-"""
-
-from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from analysis.common.arrays import Array
-from analysis.cosmology.grid import NODES, Shape, interpolation
-from analysis.cosmology.observables import coasting, departure, quantities
-from analysis.cosmology.scales import (
-    Scales,
-)
-from analysis.datasets.dataset import Dataset
+from analysis.cosmology.models.base import Model
+from analysis.cosmology.survey import Survey
+from analysis.cosmology.universe import Universe
+from analysis.inference.parameters import Parameters
+from analysis.inference.proposal import least_chi2, most_probable
 
-
-@dataclass(frozen=True, eq=False)
-class Reduced:
-    """A data set as χ² = |design · departures − target|²; its scale is parameter `column`."""
-
-    quantities: tuple[str, ...]
-    design: Array
-    target: Array
-    column: int
-
-    @classmethod
-    def of(cls, data: Dataset, column: int) -> "Reduced":
-        rows = quantities(data)
-        present = tuple(np.unique(rows))
-        nodes = interpolation(np.log1p(data.z))
-        design = np.hstack([nodes * (rows == quantity)[:, None] for quantity in present])
-        if data.kind == "supernova":
-            system = np.column_stack([design, data.values - coasting(data)])
-        else:
-            system = np.column_stack([design * coasting(data)[:, None], data.values])
-        system = data.whiten(system)
-        reduced = np.asarray(np.linalg.qr(system, mode="r"))
-        return cls(present, reduced[:, :-1], reduced[:, -1], column)
-
-    def residuals(self, shape: Shape, parameters: Array) -> Array:
-        scale = parameters[..., self.column, None]
-        parts = [departure(name, shape.slowness, shape.reach) for name in self.quantities]
-        if self.quantities == ("supernova",):
-            return (parts[0] + scale) @ self.design.T - self.target
-        return np.concatenate(parts, axis=-1) @ self.design.T * np.exp(scale) - self.target
+_WILDEST_Q = 25.0  # beyond this, E changes by more than a spline can follow between two nodes
 
 
 class Likelihood:
-    """The data sets, and the priors on H₀, M_B and r_d, which count as measurements."""
+    """Takes rows of the sampler's coordinates to universes, and those to residuals."""
 
-    def __init__(self, datasets: Sequence[Dataset], scales: Scales) -> None:
-        self.sets = list(map(Reduced.of, datasets, scales.columns))
-        self.priors = scales.priors()
-
-    def _by_set(self, parameters: Array) -> list[Array]:
-        shape = Shape(parameters[..., : len(NODES)])
-        return [data.residuals(shape, parameters) for data in self.sets]
-
-    def pulls(self, parameters: Array) -> dict[str, Array]:
-        """How many σ each quantity with a prior lies above that prior's mean."""
-        return {
-            name: (value(parameters) - mean) / sigma
-            for name, (value, (mean, sigma)) in self.priors.items()
+    def __init__(self, model: Model, survey: Survey) -> None:
+        self.model, self.survey = model, survey
+        self.parameters = Parameters([*model.parameters(), *survey.parameters])
+        self._parts = {
+            one.name: one.residuals(model.grid, survey.fiducial) for one in survey.measurements
         }
 
-    def residuals(self, parameters: Array) -> Array:
-        """Numbers whose squares add up to −2 ln L, for one parameter vector or a row for each."""
-        pulls = [pull[..., None] for pull in self.pulls(parameters).values()]
-        return np.concatenate(self._by_set(parameters) + pulls, axis=-1)
+    def universes(self, vectors: Array) -> Universe:
+        """A universe for each row."""
+        return Universe(self.model, self.parameters.named(vectors), self.survey.in_mpc)
 
-    def chi2(self, parameters: Array, weights: Array) -> list[float]:
-        """Each data set's χ² about the mean prediction of weighted draws."""
-        means = (np.average(part, axis=0, weights=weights) for part in self._by_set(parameters))
-        return [float(mean @ mean) for mean in means]
+    @np.errstate(all="ignore")  # a universe in which a prediction does not exist gives NaN
+    def by_measurement(self, vectors: Array) -> dict[str, Array]:
+        """Each measurement's residuals, by its name."""
+        u = self.universes(vectors)
+        left_out = np.where(self.model.excluded(u.parameters), np.nan, 0.0)
+        return {name: part(u) + left_out for name, part in self._parts.items()}
 
-    def jacobian(self, parameters: Array) -> Array:
-        """The derivatives of the residuals, by central differences."""
-        steps = 1e-4 * np.eye(len(parameters))
-        return (self.residuals(parameters + steps) - self.residuals(parameters - steps)).T / 2e-4
+    def __call__(self, vectors: Array) -> Array:
+        """For each row, numbers whose squares add up to −2 ln L; NaN where L is zero."""
+        return np.hstack(list(self.by_measurement(vectors).values()))
+
+    def chi2(self, vectors: Array, weights: Array | None = None) -> dict[str, float]:
+        """Each measurement's χ² about the mean prediction of weighted draws."""
+        parts = self.by_measurement(vectors).items()
+        return {name: float(np.sum(np.average(r, 0, weights) ** 2)) for name, r in parts}
+
+    @cached_property
+    def peak(self) -> Array:
+        """A point close to the peak of the posterior."""
+        return most_probable(self, self.parameters, self._is_resolved)
+
+    @cached_property
+    def best_fit(self) -> Array:
+        """The point of least χ², as a batch of one. Only a model of few parameters has one."""
+        return least_chi2(self, self.peak)[None]
+
+    @property
+    def least_chi2(self) -> float:
+        """The χ² of all measurements at the best fit."""
+        return sum(self.chi2(self.best_fit).values())
+
+    @np.errstate(all="ignore")
+    def _is_resolved(self, vector: Array) -> bool:
+        """Whether one history is tame enough for the nodes, so that its distance keeps growing."""
+        u = self.universes(vector[None]).at(np.expm1(self.model.grid.nodes))
+        (distance,) = u.DM
+        return bool(np.abs(u.q).max() < _WILDEST_Q and np.all(distance[1:] > 0.99 * distance[:-1]))

@@ -1,21 +1,22 @@
 """The recommended reconstruction: one H(z) from any mix of probes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.special import chdtrc
 
 from analysis.common.errors import DataError
 from analysis.common.threads import one_thread
-from analysis.common.units import HUBBLE_UNIT
-from analysis.cosmology.grid import Z_LIMIT
 from analysis.cosmology.history import History
-from analysis.cosmology.inputs import check_datasets
 from analysis.cosmology.likelihood import Likelihood
-from analysis.cosmology.posterior import sample
-from analysis.cosmology.proposal import best_fit, propose
-from analysis.cosmology.scales import Gaussian, Scales, find_scales
+from analysis.cosmology.models.base import Z_LIMIT
+from analysis.cosmology.models.deceleration import Deceleration
+from analysis.cosmology.probes import Bao, Supernovae, probes_of
+from analysis.cosmology.probes.priors import Gaussian
+from analysis.cosmology.survey import SIGNAL, Survey
 from analysis.datasets.dataset import Dataset
+from analysis.inference.proposal import propose
+from analysis.inference.sampler import sample
 
 
 def reconstruct(
@@ -30,37 +31,33 @@ def reconstruct(
     set's offset. The priors are Gaussians, as (mean, sigma): H₀ in the units of the H(z) data,
     M_B in magnitudes and r_d in Mpc. With nothing to set the scale, the result is H/H₀.
     """
-    check_datasets(datasets)
-    for data in datasets:
-        if data.z.max() > Z_LIMIT:
+    probes = probes_of(datasets)
+    for probe in probes:
+        if probe.z.max() > Z_LIMIT:
             raise DataError(
-                f"{data.name} reaches z = {data.z.max():g}, and the reconstruction ends at "
+                f"{probe.name} reaches z = {probe.z.max():g}, and the reconstruction ends at "
                 f"z = {Z_LIMIT:g}. Cut the data there."
             )
-    z = np.concatenate([data.z for data in datasets])
-    if z.max() == 0:
-        raise DataError("Every row is at z = 0, so there is no history to reconstruct.")
-    names = _distinct_names(datasets)
-    rows = dict(zip(names, map(len, datasets), strict=True))
+    rows = {probe.name: len(probe.values) for probe in probes}
     with one_thread():
-        scales = find_scales(datasets, h0_prior, mb_prior, rd_prior)
-        likelihood = Likelihood(datasets, scales)
-        best = best_fit(likelihood, scales.start, scales.centre)
-        _require_fit(dict(zip(names, likelihood.chi2(best[None], np.ones(1)), strict=True)), rows)
-        parameters, weights = sample(likelihood, propose(likelihood, best, scales.centre))
+        survey = Survey(probes, h0_prior, mb_prior, rd_prior)
+        if survey.z_range[1] == 0:
+            raise DataError("Every row is at z = 0, so there is no history to reconstruct.")
+        if survey.unit is not None and survey.signal < SIGNAL:
+            raise DataError(
+                "The H(z) data are within 5σ of zero, so they cannot set the scale. Check that "
+                "their errors are in the units of their values, and are not variances."
+            )
+        likelihood = Likelihood(Deceleration(), survey)
+        _require_fit(likelihood.chi2(likelihood.peak[None]), rows)
+        proposal = propose(likelihood, likelihood.parameters, likelihood.peak)
+        vectors, weights = sample(likelihood, proposal)
         few = np.arange(len(weights)) % 8 < 2  # one pair of draws in four is plenty for χ²
-        chi2 = dict(zip(names, likelihood.chi2(parameters[few], weights[few]), strict=True))
-        pulls = likelihood.pulls(weights @ parameters)
+        chi2 = likelihood.chi2(vectors[few], weights[few])
     _require_fit(chi2, rows)
-    notes = (*_scale_notes(datasets, scales), *_tensions(chi2, rows, pulls))
-    return History(parameters, weights, scales, (float(z.min()), float(z.max())), rows, chi2, notes)
-
-
-def _distinct_names(datasets: Sequence[Dataset]) -> list[str]:
-    names = [data.name for data in datasets]
-    if len(set(names)) == len(names):
-        return names
-    return [f"{name} [{number}]" for number, name in enumerate(names, start=1)]
+    notes = (*_scale_notes(survey), *_tensions(chi2, rows))
+    chi2 = {name: chi2[name] for name in rows}
+    return History(likelihood.universes(vectors), weights, survey, chi2, notes)
 
 
 def _require_fit(chi2: dict[str, float], rows: dict[str, int]) -> None:
@@ -78,26 +75,26 @@ def _require_fit(chi2: dict[str, float], rows: dict[str, int]) -> None:
         )
 
 
-def _scale_notes(datasets: Sequence[Dataset], scales: Scales) -> Iterator[str]:
-    if scales.unit is None:
+def _scale_notes(survey: Survey) -> Iterator[str]:
+    if survey.unit is None:
         yield "Nothing sets the scale, so the result is H/H0, and H0 is not determined."
-    elif scales.unit != HUBBLE_UNIT:
+    elif not survey.in_mpc:
         yield (
             "H is not in km/s/Mpc, to judge by its size, and is given in the data's own units. "
             "If these are H/H0, add `h0_prior` = (1, 0.001) to use the fact that E(0) = 1."
         )
-    for kind, label in (("supernova", "supernova sets"), ("bao", "BAO sets")):
-        if sum(data.kind == kind for data in datasets) > 1:
+    for kind, label in ((Supernovae, "supernova sets"), (Bao, "BAO sets")):
+        if sum(isinstance(probe, kind) for probe in survey.probes) > 1:
             yield (
                 f"The {label} are taken to be independent. Published compilations often share "
                 "objects; if these do, the errors are too small."
             )
 
 
-def _tensions(chi2: dict[str, float], rows: dict[str, int], pulls: dict) -> Iterator[str]:
+def _tensions(chi2: dict[str, float], rows: dict[str, int]) -> Iterator[str]:
     for name, value in chi2.items():
-        if (chance := chdtrc(rows[name], value)) < 1e-3:
+        if name not in rows:
+            if value > 3**2:
+                yield f"The fit lies {np.sqrt(value):.1f}σ from {name}: the inputs disagree."
+        elif (chance := chdtrc(rows[name], value)) < 1e-3:
             yield f"The fit to {name} is poor (p = {chance:.1g}), so the errors may be too small."
-    for name, pull in pulls.items():
-        if abs(pull) > 3:
-            yield f"The fit lies {abs(pull):.1f}σ from {name}: the inputs disagree."

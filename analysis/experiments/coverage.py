@@ -13,14 +13,15 @@ from scipy.special import bdtr, erf
 from analysis.common.arrays import Array
 from analysis.common.checks import checked_seed, whole_number
 from analysis.common.errors import DataError
-from analysis.cosmology.inputs import check_datasets
-from analysis.cosmology.models import Cosmology, checked_cosmologies
+from analysis.cosmology.probes import probes_of
+from analysis.cosmology.probes.priors import Gaussian
 from analysis.cosmology.reconstruct import reconstruct
-from analysis.cosmology.scales import Gaussian, find_scales
+from analysis.cosmology.survey import Survey
 from analysis.datasets.dataset import Dataset
 from analysis.experiments.direct import direct_bands
-from analysis.experiments.mocks import Universe
 from analysis.experiments.parallel import parallel_map, spawn_seeds
+from analysis.experiments.simulate import Mocks
+from analysis.experiments.truths import Truth, triples, truth_of
 from analysis.gp.band import redshifts
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ class Coverage:
     left out because the method raised `DataError` on them.
     """
 
-    cosmologies: tuple[Cosmology, ...]
+    cosmologies: tuple[Truth, ...]
     z: Array
     unit: str | None
     truth: Array
@@ -124,14 +125,13 @@ def coverage(
     (Ωm, w0, wa). The true H₀ is `h0`, or else close to that of the data. Priors keep their widths,
     and their means are drawn about the truth. The same seed gives every method the same mocks.
     """
-    check_datasets(datasets)
     mocks, seed = whole_number("mocks", mocks, 1), checked_seed(seed)
     if h0 is not None and not 0 < h0 < np.inf:
         raise DataError(f"`h0` must be positive, not {h0!r}.")
-    scales = find_scales(datasets, h0_prior, mb_prior, rd_prior)
-    models = checked_cosmologies(cosmologies)
+    survey = Survey(probes_of(datasets), h0_prior, mb_prior, rd_prior)
+    models = tuple(map(truth_of, triples(cosmologies)))
     z = default_redshifts(datasets) if z is None else redshifts(z)
-    universes = [Universe.like(model, scales, h0) for model in models]
+    universes = [Mocks(survey, model.seen_by(survey, h0).at(z)) for model in models]
 
     seeds = np.transpose([spawn_seeds(seed, mocks, f"mocks of {model}") for model in models])
     task = partial(_score, method, datasets, universes, z)
@@ -140,9 +140,9 @@ def coverage(
     if not scored:
         raise DataError(f"The method refused every mock. Of the first: {chunks[0][0]}")
     means, stds, *edges = np.moveaxis(np.array(scored), -2, 0)
-    truth = np.array([[one.hubble(z), one.cosmology.deceleration(z)] for one in universes])
+    truth = np.array([[one.truth.H[0], one.truth.q[0]] for one in universes])
     held = {n: (edges[2 * n - 2] <= truth) & (truth <= edges[2 * n - 1]) for n in (1, 2)}
-    return Coverage(models, z, scales.unit, truth, means, stds, held, mocks - len(scored))
+    return Coverage(models, z, survey.unit, truth, means, stds, held, mocks - len(scored))
 
 
 def default_redshifts(datasets: Sequence[Dataset]) -> Array:
@@ -156,14 +156,14 @@ def default_redshifts(datasets: Sequence[Dataset]) -> Array:
 def _score(
     method: Callable[..., Any],
     datasets: Sequence[Dataset],
-    universes: Sequence[Universe],
+    universes: Sequence[Mocks],
     z: Array,
     seeds: Array,
 ) -> list[list[Array] | DataError]:
     """By mock, cosmology and quantity: the mean, σ, and the edges of the 68% and 95% bands."""
 
-    def bands(universe: Universe, seed: int) -> Array:
-        mocks, priors = universe.observe(datasets, seed)
+    def bands(universe: Mocks, seed: int) -> Array:
+        mocks, priors = universe.draw(seed)
         result = method(*mocks, **priors)
         if hasattr(result, "hubble"):
             both = result.hubble(z), result.deceleration(z)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analysis.common.arrays import Array
+from analysis.common.arrays import Array, Frozen, frozen
 from analysis.common.errors import DataError
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Band:
+class Band(Frozen):
     """A function's posterior at the redshifts `z`; `extrapolated` marks those past the data."""
 
     z: Array
@@ -29,7 +29,7 @@ class Band:
     @cached_property
     def covariance(self) -> Array:
         """The covariance between the redshifts, computed on first use."""
-        return self.make_covariance()
+        return frozen(self.make_covariance())
 
     def interval(self, sigmas: float = 1.0) -> tuple[Array, Array]:
         """The lower and upper edges of the band that many σ wide."""

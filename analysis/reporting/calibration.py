@@ -44,8 +44,8 @@ def design(report: Coverage) -> str:
 def example_figure(example: Example) -> Plot:
     """One mock and two methods' bands, about the truth."""
     figure, (top, bottom) = panels(2.2, 1.9)
-    z, mock, universe = example.z, example.mock, example.universe
-    hubble, q = universe.hubble(z), universe.cosmology.deceleration(z)
+    mock, truth, unit = example.mock, example.truth, example.unit
+    z, hubble, q = truth.z, truth.H[0], truth.q[0]
     frame = pd.DataFrame({"z": z, "true_H": hubble, "true_q": q})
     for name, bands in example.bands.items():
         style = {key: _STYLES[name][key] for key in ("color", "linestyle")}
@@ -57,17 +57,16 @@ def example_figure(example: Example) -> Plot:
     for axes, curve in ((top, 0 * z), (bottom, q)):
         axes.plot(z, curve, color="#009E73", lw=2.2, label="truth", zorder=2.5)
     reach = 1.6 * np.abs(top.get_ylim()).max()
-    draw_points(top, mock.z, mock.values - universe.hubble(mock.z), mock.errors, "mock")
+    draw_points(top, mock.z, mock.values - truth.at(mock.z).H[0], mock.errors, "mock")
     for container in top.containers:
         container[2][0].set_alpha(0.3)  # the error bars
-    unit = universe.scales.unit or ""
     top.set(ylabel=hubble_label(r"$H - H_\mathrm{true}$", unit), ylim=(-reach, reach))
     bottom.set(xlabel="redshift $z$", ylabel="deceleration $q$")
     for axes in (top, bottom):
         mark_extrapolation(axes, mock.z.min(), mock.z.max())
     legend_above(figure, top)
     caption = (
-        f"A mock of (Ωm, w₀, wₐ) = {universe.cosmology}, and the 68% bands that the paper's "
+        f"A mock of (Ωm, w₀, wₐ) = {example.cosmology}, and the 68% bands that the paper's "
         "optimised GP and reconstruct draw from it. Hatching marks extrapolation."
     )
     alt = "Two reconstructions of H and q against redshift, with the true curves."

@@ -9,8 +9,8 @@ import pandas as pd
 from analysis.common.errors import DataError
 from analysis.common.units import bracketed, unit_label
 from analysis.cosmology.history import History
-from analysis.cosmology.summaries import Estimate
 from analysis.datasets.dataset import Dataset
+from analysis.inference.draws import Estimate
 from analysis.reporting.items import Column, Sampled, Table
 from analysis.reporting.page import Page
 from analysis.reporting.text import listing, measured, plain
@@ -37,14 +37,9 @@ def chosen_data(page: Page) -> list[Dataset]:
     return datasets
 
 
-def _maths(estimate: Estimate) -> str:
-    centre, below, above = estimate.rounded()
-    return rf"{centre} \pm {above}" if below == above else f"{centre}^{{+{above}}}_{{-{below}}}"
-
-
 def _quoted(history: History, label: str) -> str:
     estimate = history.estimates[label]
-    return f"${_SYMBOLS[label]} = {_maths(estimate)}$ {plain(unit_label(estimate.unit))}".strip()
+    return f"${_SYMBOLS[label]} = {estimate.latex()}$ {plain(unit_label(estimate.unit))}".strip()
 
 
 def headline(view: Expansion) -> str:
@@ -52,7 +47,7 @@ def headline(view: Expansion) -> str:
     history = view.history
     found = [_quoted(history, label) for label in ("H0", "q0", "z_t") if label in history.estimates]
     names = listing(map(plain, history.rows))
-    used = ", with the priors given," if history.scales.priors() else ""
+    used = ", with the priors given," if history.survey.priors else ""
     return f"From {names}{used} we find {listing(found)}."
 
 
@@ -70,11 +65,8 @@ def summary(view: Expansion) -> str:
         )
     others = list(history.estimates.items())
     lines += [f"{label} = {value}" for label, value in others if label not in ("H0", "q0", "z_t")]
-    notes = history.notes if history.has_scale else history.notes[1:]  # the first is H0's reason
-    return (
-        "\n".join([*lines, "Errors are 1σ or, where unequal, 68% credible intervals.", *notes])
-        + "\n"
-    )
+    lines.append("Errors are 1σ or, where unequal, 68% credible intervals.")
+    return "\n".join([*lines, *history.notes]) + "\n"
 
 
 def estimates_table(view: Expansion) -> Table:
@@ -114,7 +106,7 @@ def fit_table(view: Expansion) -> Table:
             "redshifts": [f"{data.z.min():.3g} to {data.z.max():.3g}" for data in view.datasets],
             "rows": list(view.history.rows.values()),
             "chi2": list(view.history.chi2.values()),
-            "chi2_lcdm": view.lcdm.chi2_by_set,
+            "chi2_lcdm": [view.lcdm_chi2[name] for name in view.history.rows],
         }
     )
     columns = [
@@ -139,10 +131,10 @@ def _chance(value: Any) -> str:
 def acceleration(view: Expansion) -> str:
     """What q says."""
     history = view.history
-    since = history.expansion(float(f"{min(0.5, history.z_range[1]):.2g}"))
-    now, faster = history.q0.draws < 0, since.curve(since.z)[0] < 1 + since.z
+    since = history.universes.at(float(f"{min(0.5, history.z_range[1]):.2g}"))
+    now, faster = history.q0.draws < 0, since.E[:, 0] < 1 + since.z
     today = (
-        f"Today {_quoted(history, 'q0')}, against ${view.cosmology.deceleration(0):.2f}$ for the "
+        f"Today {_quoted(history, 'q0')}, against ${view.lcdm.q[0, 0]:.2f}$ for the "
         f"ΛCDM fit. The probability that the expansion now accelerates "
         f"is {_chance(history.weights @ now)}, and that it has gained speed since "
         f"$z = {since.z[0]:g}$, {_chance(history.weights @ faster)}; the prior gives each 50%."
@@ -156,8 +148,9 @@ def lcdm_agreement(view: Expansion) -> str:
     """How far Om(z) strays from the ΛCDM fit."""
     band = view.history.om(view.z)
     low, high = band.interval(2)
-    outside = ((view.lcdm.omega_m < low) | (view.lcdm.omega_m > high))[~band.extrapolated]
-    start = rf"The ΛCDM fit, $\Omega_m = {view.lcdm.omega_m:.3f}$, lies"
+    omega_m = view.lcdm.omega_m.item()
+    outside = ((omega_m < low) | (omega_m > high))[~band.extrapolated]
+    start = rf"The ΛCDM fit, $\Omega_m = {omega_m:.3f}$, lies"
     if not outside.any():
         return f"{start} inside the 95% band of Om wherever there are data."
     return (
@@ -182,7 +175,7 @@ def tension(view: Expansion) -> str:
             sentences.append(f"Our ${_SYMBOLS.get(label, 'M_B')}$ lies {listing(gaps)}.")
     if not sentences:
         return "$H$ is not in km/s/Mpc, so $H_0$ cannot be compared with the published values."
-    if history.scales.priors():
+    if history.survey.priors:
         return " ".join([*sentences, "The fit has priors, so these may not be independent checks."])
     sentences.append("Here the scale rests on the $H(z)$ data alone, and shares their systematics.")
     return " ".join(sentences)
@@ -208,11 +201,11 @@ def export_chain(page: Page, view: Expansion) -> None:
     sets = count(1)
     for label, one in history.estimates.items():
         name = label.replace(" ", "_") if label in _SYMBOLS else f"M_B_{next(sets)}"
-        limits = (0, one.ceiling) if label == "z_t" else (-np.inf, np.inf)
-        columns[name] = Sampled(one.draws, _SYMBOLS.get(label, "M_B"), limits)
+        columns[name] = Sampled(one.draws, _SYMBOLS.get(label, "M_B"), one.limits)
     z = np.linspace(0, history.z_range[1], 7)[1:]
     symbol = "H" if history.has_scale else "E"
-    for letter, band in ((symbol, history.hubble(z)), ("q", history.deceleration(z))):
-        for number, draws in enumerate(band.curve(z), start=1):
+    u = history.universes.at(z)
+    for letter, curve in ((symbol, u.H), ("q", u.q)):
+        for number, draws in enumerate(curve.T, start=1):
             columns[f"{letter}_z{number}"] = Sampled(draws, f"{letter}({z[number - 1]:.6g})")
     page.chain("history", columns, history.weights)

@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from scipy.stats import gaussian_kde
 
 from analysis.common.arrays import Array
-from analysis.cosmology.scales import Gaussian
-from analysis.cosmology.summaries import SampledBand
+from analysis.cosmology.probes.priors import Gaussian
+from analysis.inference.draws import SampledBand
 from analysis.plotting.style import INK, legend_above, mark_extrapolation, panels
 from analysis.reporting.calibration import hubble_label
 from analysis.reporting.items import Column, Plot
@@ -49,14 +49,15 @@ def _units(frame: pd.DataFrame, unit: str) -> list[Column]:
 
 
 def _lcdm(view: Expansion) -> str:
-    return f"The dashed line is the best flat ΛCDM model of the data, Ωm = {view.lcdm.omega_m:.3f}."
+    omega_m = view.lcdm.omega_m.item()
+    return f"The dashed line is the best flat ΛCDM model of the data, Ωm = {omega_m:.3f}."
 
 
 def hubble_figure(view: Expansion) -> Plot:
     """H(z), and its ratio to ΛCDM."""
     figure, (top, bottom) = panels(2.6, 1.5)
     history, points = view.history, view.hubble_points()
-    band, lcdm = history.hubble(view.z), view.lcdm_hubble(view.z)
+    band, lcdm = history.hubble(view.z), view.lcdm.H[0]
     _draw(top, view, band, lcdm)
     _draw(bottom, view, band, lcdm, over=lcdm)
     _scatter(top, points)
@@ -64,8 +65,6 @@ def hubble_figure(view: Expansion) -> Plot:
     bottom.set(xlabel="redshift $z$", ylabel="ratio to ΛCDM")
     legend_above(figure, top, columns=2 if len(points) > 1 else 3)
     caption = f"{_BANDS} {_lcdm(view)}"
-    if history.scales.priors():
-        caption += " The priors enter its H₀, but not its Ωm."
     if any(np.any(data.quantity == "DH") for data in view.datasets):
         caption += " Radial BAO are drawn at the fitted sound horizon."
     frame = band.to_frame().assign(lcdm=lcdm)
@@ -102,7 +101,7 @@ def distance_figure(view: Expansion) -> Plot:
 def deceleration_figure(view: Expansion) -> Plot:
     """q(z), with the transition."""
     figure, (axes,) = panels(2.9)
-    band, lcdm = view.history.deceleration(view.z), view.cosmology.deceleration(view.z)
+    band, lcdm = view.history.deceleration(view.z), view.lcdm.q[0]
     axes.axhline(0, color=INK, lw=0.6)
     _draw(axes, view, band, lcdm)
     caption = f"The expansion accelerates where q is negative. {_BANDS} {_lcdm(view)}"
@@ -121,7 +120,7 @@ def dark_energy_figure(view: Expansion, omega_m_prior: Gaussian) -> Plot:
     """Om(z) and w(z), both constant in flat ΛCDM."""
     figure, (top, bottom) = panels(1.9, 1.9)
     om, w = view.history.om(view.z), view.equation_of_state(omega_m_prior)
-    _draw(top, view, om, view.lcdm.omega_m)
+    _draw(top, view, om, view.lcdm.omega_m.item())
     _draw(bottom, view, w, -1.0)
     top.set_ylabel(r"$\mathrm{Om}(z)$")
     bottom.set(xlabel="redshift $z$", ylabel="$w(z)$", ylim=np.clip(bottom.get_ylim(), -2.6, 0.6))

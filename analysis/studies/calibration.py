@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from analysis.common.arrays import Array
-from analysis.cosmology.models import Cosmology
+from analysis.cosmology.probes import probes_of
 from analysis.cosmology.reconstruct import reconstruct
-from analysis.cosmology.scales import find_scales
+from analysis.cosmology.survey import Survey
+from analysis.cosmology.universe import Universe
 from analysis.datasets.dataset import Dataset
 from analysis.experiments.coverage import COSMOLOGIES, Coverage, coverage
 from analysis.experiments.direct import direct_bands
-from analysis.experiments.mocks import Universe
+from analysis.experiments.simulate import Mocks
 from analysis.experiments.store import stored
+from analysis.experiments.truths import truth_of
 from analysis.gp.band import Band
 from analysis.inference.fit import Fit, fit
 from analysis.inference.priors import PAPER_KERNELS
@@ -54,23 +55,24 @@ def compare_methods(data: Dataset, settings: Settings) -> dict[str, Coverage]:
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """One mock, with the true H and q at `z` and two methods' bands for them."""
+    """One mock, with the truth at some redshifts and two methods' bands for them."""
 
     mock: Dataset
-    universe: Universe
-    z: Array
+    cosmology: str
+    truth: Universe
+    unit: str
     bands: dict[str, tuple[Band, Band]]
 
 
 def one_mock(data: Dataset, settings: Settings) -> Example:
     """A mock of the first cosmology, fitted with the first kernel and by `reconstruct`."""
-    cosmology = Cosmology(*(settings.cosmologies or COSMOLOGIES)[0])
-    universe = Universe.like(cosmology, find_scales([data], None, None, None))
-    (mock,), _ = universe.observe([data], settings.seed)
+    cosmology = truth_of((settings.cosmologies or COSMOLOGIES)[0])
+    truth = cosmology.seen_by(survey := Survey(probes_of([data])))
+    (mock,), _ = Mocks(survey, truth).draw(settings.seed)
     kernel, z = (settings.kernels or KERNELS)[0], np.linspace(0, data.z.max(), 81)
     history = reconstruct(mock)
     bands = {
         kernel: direct_bands(fit(mock, kernel), z),
         OURS: (history.hubble(z), history.deceleration(z)),
     }
-    return Example(mock, universe, z, bands)
+    return Example(mock, str(cosmology), truth.at(z), survey.unit or "", bands)

@@ -7,29 +7,29 @@ from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
-from scipy.optimize import least_squares
 
 from analysis.common.arrays import Array
 from analysis.common.errors import DataError
 from analysis.common.paths import DATA
-from analysis.common.units import HUBBLE_UNIT
-from analysis.cosmology.grid import LIGHT_SPEED, NODES, Z_LIMIT
 from analysis.cosmology.history import History
-from analysis.cosmology.lcdm import LcdmFit, fit_lcdm
 from analysis.cosmology.likelihood import Likelihood
-from analysis.cosmology.models import Cosmology
-from analysis.cosmology.observables import MAGNITUDES_PER_E_FOLD
-from analysis.cosmology.scales import LOG_RULER, Gaussian, hubble_constant
-from analysis.cosmology.summaries import SampledBand
+from analysis.cosmology.models.base import Z_LIMIT
+from analysis.cosmology.models.friedmann import LambdaCdm
+from analysis.cosmology.probes import Bao, Hubble, Supernovae
+from analysis.cosmology.probes.priors import Gaussian
+from analysis.cosmology.universe import MAGNITUDES_PER_E_FOLD, Universe
 from analysis.datasets.dataset import Dataset
 from analysis.experiments.coverage import COSMOLOGIES, Coverage, coverage
 from analysis.experiments.store import stored
+from analysis.inference.draws import SampledBand
+from analysis.inference.proposal import systematic
 from analysis.studies.settings import Settings
 
 Points = tuple[Array, Array, Array]
 """Redshifts, values and errors."""
 
-_MOST_POINTS, _BINS = 60, 18
+_MOST_POINTS, _BINS = 60, 18  # more points than that crowd a figure, and are binned
+_FEW_DRAWS = 1024  # which place a point to a few per cent of the fit's error
 
 
 @cache
@@ -72,45 +72,36 @@ class Expansion:
         return np.linspace(0, min(1.12 * self.history.z_range[1], Z_LIMIT), 113)
 
     @cached_property
-    def lcdm(self) -> LcdmFit:
-        return fit_lcdm(*self.datasets)
-
-    @property
-    def cosmology(self) -> Cosmology:
-        return Cosmology(self.lcdm.omega_m)
-
-    def lcdm_hubble(self, z: Array) -> Array:
-        """ΛCDM's H, or H/H₀."""
-        return self._lcdm_h0 * self.cosmology.expansion(z)
+    def _lcdm(self) -> Likelihood:
+        return Likelihood(LambdaCdm(), self.history.survey)
 
     @cached_property
-    def _lcdm_h0(self) -> float:
-        """The best H₀ at ΛCDM's Ωm, under the same priors as the reconstruction."""
-        scales = self.history.scales
-        if not scales.priors():
-            return self.lcdm.h0 or 1.0
-        likelihood = Likelihood(self.datasets, scales)
-        shape = self.cosmology.deceleration(np.expm1(NODES))
-        start = scales.start[len(NODES) :]
-        found = least_squares(lambda rest: likelihood.residuals(np.append(shape, rest)), start)
-        return float(hubble_constant(np.append(shape, found.x)))
+    def lcdm(self) -> Universe:
+        """The best flat ΛCDM model of the same data and priors, at `z`."""
+        return self._lcdm.universes(self._lcdm.best_fit).at(self.z)
+
+    @property
+    def lcdm_chi2(self) -> dict[str, float]:
+        """Each measurement's χ² in that model."""
+        return self._lcdm.chi2(self._lcdm.best_fit)
 
     def published(self, label: str) -> dict[str, Gaussian]:
         """The published values that one of the history's `estimates` can be compared with."""
-        if self.history.scales.unit != HUBBLE_UNIT:
+        if not self.history.survey.in_mpc:
             return {}
         key = "M_B" if label == "M_B (pantheon-plus)" else label  # other sets have other scales
         return {name: tuple(values[key]) for name, values in anchors().items() if key in values}
 
     def hubble_points(self) -> dict[str, Points]:
         """The direct measurements of H: chronometers, and radial BAO at the fitted r_d."""
-        found, history = {}, self.history
-        for name, data in zip(history.rows, self.datasets, strict=True):
-            if data.kind == "hubble":
-                found[name] = data.z, data.values, data.errors
-            elif np.any(rows := data.quantity == "DH"):
-                h = history.hubble(0).mean * np.exp(self._scale(LOG_RULER)) / data.values[rows]
-                found[name] = data.z[rows], h, h * (data.errors / data.values)[rows]
+        found = {}
+        for probe in self.history.survey.probes:
+            if isinstance(probe, Hubble):
+                found[probe.name] = probe.z, probe.values, probe.data.errors
+            elif isinstance(probe, Bao) and np.any(rows := probe.quantity == "DH"):
+                u = self.history.universes
+                h = self.history.weights @ (u.H * u.DH / u.r_d) / probe.values[rows]
+                found[probe.name] = probe.z[rows], h, h * (probe.data.errors / probe.values)[rows]
         return found
 
     def distance_residuals(self) -> tuple[SampledBand, dict[str, Points]]:
@@ -119,32 +110,36 @@ class Expansion:
         These data do not know their zero point, so each draw is shifted to average zero over them.
         """
         z, points = np.append(self.z[1] / 100, self.z[1:]), self._distance_points()
-        distance = self.history.comoving_distance(z)
-        to_shape = self.history.h0.draws / LIGHT_SPEED if distance.unit else 1.0
-
-        def excess(z: Array) -> Array:
-            lcdm = np.log1p(z) * self.cosmology.reach(z)
-            return MAGNITUDES_PER_E_FOLD * np.log(distance.curve(z) * to_shape / lcdm[:, None])
-
         where, _, errors = np.hstack(list(points.values())) if points else (z, z, np.ones(len(z)))
-        level = np.average(excess(where), axis=0, weights=np.hypot(errors, errors.mean()) ** -2)
-        shift, weights = level @ distance.weights, distance.weights
-        band = SampledBand.of(lambda z: excess(z) - level, weights, z, distance.extrapolated, "mag")
-        return band, {name: (at, y - shift, bars) for name, (at, y, bars) in points.items()}
+        weights, draws = self.history.weights, self.history.universes
+        level = np.average(self._excess(draws, where), 1, np.hypot(errors, errors.mean()) ** -2)
+        excess = self._excess(draws, z) - level[:, None]
+        outside = self.history.expansion(z).extrapolated
+        band = SampledBand.from_draws(lambda part: excess[:, part], weights, z, outside, "mag")
+        return band, {
+            name: (at, y - level @ weights, bars) for name, (at, y, bars) in points.items()
+        }
+
+    def _excess(self, draws: Universe, z: Array) -> Array:
+        """Each draw's distance modulus less that of ΛCDM with the same H₀."""
+        ours, lcdm = (u.at(z).DL / u.hubble_distance for u in (draws, self.lcdm))
+        return MAGNITUDES_PER_E_FOLD * np.log(ours / lcdm)
 
     def _distance_points(self) -> dict[str, Points]:
-        """Residuals from ΛCDM of the same H₀, at the fitted offsets and r_d."""
+        """Each point's residual from the fit, added to the fit's own excess there."""
         found, history = {}, self.history
-        sets = zip(history.rows, self.datasets, history.scales.columns, strict=True)
-        for name, data, column in sets:
-            lcdm = self.cosmology.unscaled(data)
-            if data.kind == "supernova":
-                found[name] = _binned(data, data.values - lcdm - self._scale(column))
-            elif np.any(rows := data.quantity == "DM"):
-                excess = np.log(data.values / lcdm)[rows] - self._scale(column)
-                errors = (data.errors / data.values)[rows]
-                excess, errors = MAGNITUDES_PER_E_FOLD * np.array([excess, errors])
-                found[name] = data.z[rows], excess, errors
+        draws = history.universes[systematic(history.weights, _FEW_DRAWS)]
+        for probe in history.survey.probes:
+            if not isinstance(probe, Supernovae | Bao):
+                continue
+            fitted = probe.prediction(draws).mean(axis=0)
+            excess = self._excess(draws, probe.z).mean(axis=0)
+            if isinstance(probe, Supernovae):
+                found[probe.name] = _binned(probe.data, probe.values - fitted + excess)
+            elif np.any(rows := probe.quantity == "DM"):
+                relative = [np.log(probe.values / fitted), probe.data.errors / probe.values]
+                above, errors = MAGNITUDES_PER_E_FOLD * np.array(relative)
+                found[probe.name] = probe.z[rows], (above + excess)[rows], errors[rows]
         return found
 
     def equation_of_state(self, omega_m_prior: Gaussian) -> SampledBand:
@@ -160,9 +155,6 @@ class Expansion:
         except DataError as error:
             return str(error)
         return ""
-
-    def _scale(self, column: int) -> float:
-        return float(self.history.weights @ self.history.parameters[:, column])
 
 
 def _binned(data: Dataset, residuals: Array) -> Points:

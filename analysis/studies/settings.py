@@ -1,7 +1,6 @@
 """Every notebook parameter, with the checks that run before anything is computed."""
 
 from collections.abc import Mapping
-from dataclasses import astuple
 from typing import Annotated, Any, Literal, Self
 
 import yaml
@@ -16,8 +15,8 @@ from pydantic import (
 )
 
 from analysis.common.errors import DataError, suggestion
-from analysis.cosmology.models import checked_cosmologies
-from analysis.cosmology.scales import PRIOR_LIMITS, gaussian
+from analysis.cosmology.probes.priors import PRIOR_LIMITS, gaussian
+from analysis.experiments.truths import triples
 from analysis.gp.kernels import kernel_names
 from analysis.inference.priors import Prior, Scale
 
@@ -53,7 +52,7 @@ def _numeric(value: Any) -> Any:
 
 
 def _cosmologies(value: Any) -> Any:
-    return None if value is None else [astuple(model) for model in checked_cosmologies(value)]
+    return None if value is None else triples(value)
 
 
 Cosmologies = BeforeValidator(_cosmologies)

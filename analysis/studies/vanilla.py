@@ -9,7 +9,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from analysis.common.arrays import Array
-from analysis.cosmology.lcdm import fit_lcdm
+from analysis.cosmology.likelihood import Likelihood
+from analysis.cosmology.models.friedmann import LambdaCdm
+from analysis.cosmology.probes import probes_of
+from analysis.cosmology.survey import Survey
 from analysis.datasets.dataset import Dataset
 from analysis.experiments.store import stored
 from analysis.gp.band import Band
@@ -93,4 +96,5 @@ def _compare(data: Dataset, kernels: tuple[str, ...]) -> Comparison:
             }
         )
     second = runner_up(data, fits["rbf"]) if "rbf" in fits else None
-    return Comparison(data, fits, bands, pd.DataFrame(rows), fit_lcdm(data).chi2, second)
+    lcdm = Likelihood(LambdaCdm(), Survey(probes_of([data])))
+    return Comparison(data, fits, bands, pd.DataFrame(rows), lcdm.least_chi2, second)

@@ -9,7 +9,7 @@ import pytest
 from scipy.integrate import cumulative_trapezoid
 from scipy.optimize import minimize
 
-from analysis.cosmology import prior
+from analysis.cosmology.models import deceleration as prior
 from analysis.cosmology.reconstruct import reconstruct
 from analysis.datasets import Dataset
 

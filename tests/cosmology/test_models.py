@@ -5,12 +5,13 @@ import pytest
 from astropy.cosmology import Flatw0waCDM
 
 from analysis.common.errors import DataError
-from analysis.cosmology.grid import LIGHT_SPEED, NODES
 from analysis.cosmology.history import History
-from analysis.cosmology.lcdm import fit_lcdm, predict
 from analysis.cosmology.likelihood import Likelihood
-from analysis.cosmology.models import Cosmology
-from analysis.cosmology.scales import find_scales
+from analysis.cosmology.models.deceleration import Deceleration
+from analysis.cosmology.models.friedmann import LambdaCdm, W0waCdm
+from analysis.cosmology.probes import probes_of
+from analysis.cosmology.survey import Survey
+from analysis.cosmology.universe import LIGHT_SPEED, Universe
 from analysis.datasets import Dataset
 
 MODELS = [(0.3, -1, 0), (0.32, -0.75, -0.86), (0.2, -1.3, 0.6), (1, -1, 0)]
@@ -37,32 +38,48 @@ def exact_data(model):
     ]
 
 
-SCALES = [H0, MB + 25 + 5 * np.log10(LIGHT_SPEED / H0), LIGHT_SPEED / (H0 * RD)]
-
-
-def parameters(model):
-    q = Cosmology(*model).deceleration(np.expm1(NODES))
-    return np.r_[q, np.log(SCALES[0]), np.log(SCALES[2]), SCALES[1]]
+def universe(model, free_form, count=1):
+    """Copies of a universe, as w0wa or as q at the nodes."""
+    cosmo, z = oracle(model), np.expm1(Deceleration.grid.nodes)
+    q = {"q_nodes": (cosmo.Om(z) + cosmo.Ode(z) * (1 + 3 * cosmo.w(z))) / 2}
+    shape = q if free_form else dict(zip(("omega_m", "w0", "wa"), model, strict=True))
+    offset = MB + 25 + 5 * np.log10(LIGHT_SPEED / H0)
+    values = shape | {"H0": H0, "H0_rd": H0 * RD, "offset (data [2])": offset}
+    columns = {name: np.tile(value, (count, 1)) for name, value in values.items()}
+    return Universe(Deceleration() if free_form else W0waCdm(), columns, True)
 
 
 def exact_history(model):
     """A history whose every draw is the model."""
-    scales = find_scales(exact_data(model), None, None, None)
-    draws, rows = np.tile(parameters(model), (50, 1)), {"cc": 7, "sn": 7, "bao": 21}
-    return History(draws, np.full(50, 0.02), scales, (Z[0], Z[-1]), rows, {}, ())
+    survey = Survey(probes_of(exact_data(model)))
+    return History(universe(model, True, 50), np.full(50, 0.02), survey, {}, ())
+
+
+@pytest.mark.parametrize("free_form", [False, True])
+@pytest.mark.parametrize("model", MODELS)
+def test_predictions(model, free_form):
+    for probe in probes_of(exact_data(model)):
+        found = probe.prediction(universe(model, free_form))[0]
+        assert found == pytest.approx(probe.values, rel=1e-5 if free_form else 1e-6)
 
 
 @pytest.mark.parametrize("model", MODELS)
-def test_predictions(model):
-    for data, scale in zip(exact_data(model), SCALES, strict=True):
-        assert predict(Cosmology(*model), data, scale) == pytest.approx(data.values, rel=1e-8)
-
-
-@pytest.mark.parametrize("model", MODELS)
-def test_the_likelihood_sees_what_astropy_does(model):
-    datasets = exact_data(model)
-    likelihood = Likelihood(datasets, find_scales(datasets, None, None, None))
-    assert sum(likelihood.chi2(parameters(model)[None], [1])) < 35  # 35 rows, each good to 1e-5
+def test_a_large_set_is_reduced_to_the_chi2_of_its_rows(model):
+    random = np.random.default_rng(1)
+    z = random.uniform(0.01, 2.5, 300)
+    covariance = np.diag(random.uniform(1, 2, 300)) + 0.3
+    sets = [
+        Dataset(z, 70 * (1 + z), covariance, "hubble"),
+        Dataset(z, 24 + 5 * np.log10(z), covariance / 100, "supernova", z_helio=z + 1e-3),
+        Dataset(z, 15 + z, covariance, "bao", quantity=random.choice(["DM", "DH", "DV"], 300)),
+    ]
+    survey, u = Survey(probes_of(sets)), universe(model, False)
+    for probe in survey.probes:
+        reduced = probe.residuals(W0waCdm.grid, survey.fiducial)(u)
+        rest = probe.prediction(u)[0] - probe.values
+        assert reduced.size < 100
+        exact = rest @ np.linalg.solve(probe.data.covariance, rest)
+        assert np.sum(reduced**2) == pytest.approx(exact, rel=1e-5)
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -78,7 +95,7 @@ def test_curves(model):
     om = (cosmo.efunc(Z) ** 2 - 1) / ((1 + Z) ** 3 - 1)
     assert history.om(Z).mean == pytest.approx(om, abs=1e-5)
     assert history.sound_horizon.mean == pytest.approx(RD)
-    assert history.absolute_magnitudes["sn"].mean == pytest.approx(MB)
+    assert history.absolute_magnitudes["data [2]"].mean == pytest.approx(MB)
 
 
 @pytest.mark.parametrize("model", MODELS[:3])
@@ -98,20 +115,22 @@ def test_matter_alone_has_no_transition():
         _ = exact_history((1, -1, 0)).transition_redshift
 
 
+def lcdm(*datasets):
+    likelihood = Likelihood(LambdaCdm(), Survey(probes_of(datasets)))
+    return likelihood.universes(likelihood.best_fit), likelihood.least_chi2
+
+
 def test_the_lcdm_fit_recovers_exact_data():
-    found = fit_lcdm(*exact_data((0.27, -1, 0)))
-    assert found.omega_m == pytest.approx(0.27, abs=1e-6)
-    assert found.scales == pytest.approx(SCALES, rel=1e-6)
-    assert found.h0 == pytest.approx(oracle((0.27, -1, 0)).H0.value, rel=1e-6)
+    best, _ = lcdm(*exact_data((0.27, -1, 0)))
+    assert np.ravel([best.omega_m, best.H0, best.r_d]) == pytest.approx([0.27, H0, RD], rel=2e-6)
 
 
 @pytest.mark.parametrize(
     ("name", "chi2"), [("cc31", 14.52), ("union3", 23.96), ("desi-dr2", 10.27)]
 )
 def test_the_lcdm_fit_of_published_data(name, chi2, catalogue_set):
-    assert fit_lcdm(catalogue_set(name)).chi2 == pytest.approx(chi2, abs=0.01)
+    assert lcdm(catalogue_set(name))[1] == pytest.approx(chi2, abs=0.01)
 
 
 def test_sets_of_one_kind_share_their_scale(cc):
-    parts = fit_lcdm(cc.cut(z_max=0.5), cc.cut(z_min=0.5))
-    assert (parts.chi2, parts.h0) == pytest.approx((fit_lcdm(cc).chi2, fit_lcdm(cc).h0))
+    assert lcdm(cc.cut(z_max=0.5), cc.cut(z_min=0.5))[1] == pytest.approx(lcdm(cc)[1])

@@ -1,15 +1,14 @@
 """`reconstruct` on the catalogue, and on data as users bring them."""
 
+import pickle
 from dataclasses import FrozenInstanceError, replace
 
 import numpy as np
 import pytest
+from astropy.cosmology import Flatw0waCDM
 
 from analysis.common.errors import DataError
-from analysis.cosmology import prior
-from analysis.cosmology.grid import NODES
-from analysis.cosmology.lcdm import predict
-from analysis.cosmology.models import Cosmology
+from analysis.cosmology.models.deceleration import Deceleration
 from analysis.cosmology.reconstruct import reconstruct
 from analysis.datasets import Dataset
 
@@ -57,6 +56,21 @@ def test_it_is_deterministic_and_frozen(joint, cc, union3, bao):
     with pytest.raises(FrozenInstanceError):
         joint.chi2 = {}
     assert all(word in repr(joint) for word in ("H0 = ", "km/s/Mpc", "z_t", "22 rows of union3"))
+
+
+def test_results_cannot_be_changed_in_place_and_survive_pickling(joint):
+    w = joint.equation_of_state(Z, (0.3, 0.01))
+    for result in (joint, pickle.loads(pickle.dumps(joint))):
+        for array in (result.q0.draws, result.transition_redshift.draws, result.weights):
+            with pytest.raises(ValueError, match="read-only"):
+                array *= -1
+    for band in (joint.hubble(Z), joint.om(Z), joint.luminosity_distance(Z), w):
+        copy = pickle.loads(pickle.dumps(band))
+        assert np.array_equal(copy.interval(1.5), band.interval(1.5))
+        assert np.array_equal(copy.covariance, band.covariance)
+        band.interval()[0][:] = 0
+        assert np.array_equal(copy.interval(), band.interval())
+        assert not any(a.flags.writeable for a in (copy.mean, copy.median, copy.covariance))
 
 
 def test_order_and_splitting_do_not_matter(joint, cc, union3, bao):
@@ -111,8 +125,7 @@ def test_each_supernova_set_has_its_own_offset(cc, union3):
 
 
 def test_chi2_is_that_of_the_full_covariance(joint, union3):
-    shape = joint.luminosity_distance(union3.z)
-    residual = union3.values - 5 * np.log10(shape.curve(union3.z)) @ joint.weights
+    residual = union3.values - joint.weights @ (5 * np.log10(joint.universes.at(union3.z).DL))
     precision = np.linalg.inv(union3.covariance)
     residual -= precision.sum(axis=0) @ residual / precision.sum()
     assert joint.chi2["union3"] == pytest.approx(residual @ precision @ residual, abs=0.05)
@@ -121,23 +134,26 @@ def test_chi2_is_that_of_the_full_covariance(joint, union3):
 def test_one_bao_point_leaves_the_prior_as_it_was():
     """r_d absorbs it, along a ridge so curved that weighting the draws is not enough."""
     band = reconstruct(Dataset([1.5], [25.0], [[0.06]], "bao", quantity=["DV"])).deceleration(
-        np.expm1(NODES[:24:6])
+        np.expm1(Deceleration.grid.nodes[:24:6])
     )
-    factors, weights = prior.mixture(len(NODES))
-    std = np.sqrt(weights @ (factors**2).sum(axis=2))[:24:6]
+    (prior,) = Deceleration().parameters()
+    std = np.sqrt(prior.shares @ (prior.roots**2).sum(axis=2))[:24:6]
     assert np.all(abs(band.mean) < 0.1 * std)
     assert band.std == pytest.approx(std, rel=0.1)
 
 
 @pytest.mark.parametrize("last", [0.05, 2, 10, 20])
-@pytest.mark.parametrize(("kind", "scale"), [("hubble", 70), ("supernova", 43)])
-def test_precise_data_of_any_depth_give_the_truth(kind, scale, last):
-    z, truth = np.geomspace(1.005, 1 + last, 80).clip(max=21) - 1, Cosmology(0.35, -0.8, -0.7)
-    values = predict(truth, Dataset(z, z, np.eye(80), kind), scale)
+@pytest.mark.parametrize("kind", ["hubble", "supernova"])
+def test_precise_data_of_any_depth_give_the_truth(kind, last):
+    z, truth = (
+        np.geomspace(1.005, 1 + last, 80).clip(max=21) - 1,
+        Flatw0waCDM(70, 0.35, w0=-0.8, wa=-0.7),
+    )
+    values = (truth.H(z) if kind == "hubble" else truth.distmod(z)).value
     errors = 2e-3 * (values if kind == "hubble" else np.ones(80))
     history = reconstruct(Dataset(z, values, np.diag(errors**2), kind))
     band = history.expansion(z[10:70:10])
-    assert np.all(abs(band.mean - truth.expansion(band.z)) < band.std)
+    assert np.all(abs(band.mean - truth.efunc(band.z)) < band.std)
     assert np.all(band.std < 0.04 * band.mean)
     assert np.isfinite(history.luminosity_distance([0, 1, 20]).interval(2)).all()
 
@@ -176,7 +192,7 @@ def test_what_cannot_be_right_is_refused(cc, union3, bao, catalogue_set):
         ([[cc, bao]], {}, "separate arguments"),
         ([bao, bao], {}, "13 measurement"),
         ([cc, catalogue_set("cc33")], {}, "in common"),
-        ([cc, rescaled(cc, 1 / 70)], {}, "different units"),
+        ([cc[:15], rescaled(cc[15:], 1 / 70)], {}, "different units"),
         ([rescaled(cc, 1 / 70)], {"h0_prior": (73, 1)}, "different units"),
         ([rescaled(cc, 1 / 70), bao], {"rd_prior": (147, 1)}, "different units"),
         ([bao], {"rd_prior": (0.147, 0.001)}, "r_d in Mpc"),

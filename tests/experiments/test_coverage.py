@@ -5,18 +5,20 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from astropy.cosmology import FlatLambdaCDM
 from scipy.special import erf
 
 import analysis as hg
 from analysis.common.errors import DataError
-from analysis.cosmology.models import Cosmology
-from analysis.cosmology.scales import find_scales
+from analysis.cosmology.probes import probes_of
+from analysis.cosmology.survey import Survey
 from analysis.experiments.coverage import coverage, default_redshifts
 from analysis.experiments.direct import direct_bands
-from analysis.experiments.mocks import Universe
+from analysis.experiments.simulate import Mocks
 from analysis.gp.band import Band
 from analysis.inference.fit import fit
 
+TRUE = FlatLambdaCDM(70, 0.3)
 LCDM = [(0.3, -1, 0)]
 
 
@@ -29,7 +31,7 @@ def known_shape(width):
     """Least squares for H₀ with the true E(z). Its bands are exact, then scaled by `width`."""
 
     def method(data):
-        shape = Cosmology().expansion(data.z)
+        shape = TRUE.efunc(data.z)
         weights = np.linalg.solve(data.covariance, shape)
         h0, sigma = weights @ data.values / (weights @ shape), width / np.sqrt(weights @ shape)
 
@@ -37,8 +39,8 @@ def known_shape(width):
             return Band(z, mean, std, z < 0, make_covariance=None)
 
         return SimpleNamespace(
-            hubble=lambda z: band(z, *np.outer([h0, sigma], Cosmology().expansion(z))),
-            deceleration=lambda z: band(z, Cosmology().deceleration(z), np.ones(len(z))),
+            hubble=lambda z: band(z, *np.outer([h0, sigma], TRUE.efunc(z))),
+            deceleration=lambda z: band(z, 1.5 * TRUE.Om(z) - 1, np.ones(len(z))),
         )
 
     return method
@@ -75,15 +77,16 @@ def test_without_a_scale_it_scores_the_shape(catalogue_set):
     report = coverage(catalogue_set("union3"), cosmologies=LCDM, mocks=3)
     frame = report.to_frame()
     assert frame.query("quantity == 'H'").truth.tolist() == pytest.approx(
-        Cosmology().expansion([0.5, 1, 1.5, 1.9])
+        TRUE.efunc([0.5, 1, 1.5, 1.9])
     )
     assert "3 mocks" in repr(report)
 
 
 def test_priors_scatter_about_the_truth(catalogue_set):
     data = [catalogue_set("desi-dr2")]
-    universe = Universe.like(Cosmology(), find_scales(data, None, None, (147, 2)))
-    means, sigmas = np.transpose([universe.observe(data, s)[1]["rd_prior"] for s in range(400)])
+    survey = Survey(probes_of(data), rd_prior=(147, 2))
+    mocks = Mocks(survey, survey.fiducial)
+    means, sigmas = np.transpose([mocks.draw(s)[1]["rd_prior"] for s in range(400)])
     assert (means.mean(), means.std(), *set(sigmas)) == pytest.approx((147, 2, 2), abs=0.3)
 
 

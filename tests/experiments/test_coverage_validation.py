@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 from scipy.optimize import brentq
 
-from analysis.cosmology.models import Cosmology
+from analysis.cosmology.probes import probes_of
 from analysis.cosmology.reconstruct import reconstruct
-from analysis.cosmology.scales import absolute_magnitude, find_scales, sound_horizon
+from analysis.cosmology.survey import Survey
 from analysis.datasets import Dataset
 from analysis.experiments.coverage import COSMOLOGIES, coverage
-from analysis.experiments.mocks import Universe
+from analysis.experiments.simulate import Mocks
+from analysis.experiments.truths import truth_of
 
 pytestmark = pytest.mark.validation
 
@@ -44,22 +45,22 @@ def test_one_probe_alone(name, priors, catalogue_set):
 @pytest.mark.parametrize("last", [0.3, 10])
 def test_surveys_of_other_depths(last):
     z = np.geomspace(1.02, 1 + last, 30) - 1
-    hubble = 70 * Cosmology().expansion(z)
+    hubble = 70 * np.sqrt(0.3 * (1 + z) ** 3 + 0.7)
     require([Dataset(z, hubble, np.diag(0.05 * hubble) ** 2, "hubble")], COSMOLOGIES[1:2])
 
 
 def test_the_derived_numbers(catalogue_set):
     datasets = [catalogue_set(name) for name in ("cc31", "pantheon-binned", "desi-dr2")]
-    cosmology = Cosmology(*COSMOLOGIES[1])
-    universe = Universe.like(cosmology, find_scales(datasets, None, None, None))
+    survey = Survey(probes_of(datasets))
+    mocks = Mocks(survey, u := truth_of(COSMOLOGIES[1]).seen_by(survey))
     truth = {
-        "z_t": brentq(cosmology.deceleration, 0.3, 2),
-        "r_d": sound_horizon(universe.truth),
-        "M_B (pantheon-binned (mock))": absolute_magnitude(universe.truth, -1),
+        "z_t": brentq(lambda z: u.at(z).q.item(), 0.3, 2),
+        "r_d": u.r_d.item(),
+        "M_B (pantheon-binned (mock))": survey.magnitudes[0].absolute_magnitude(u).item(),
     }
     held = []
     for seed in range(MOCKS):
-        found = reconstruct(*universe.observe(datasets, seed)[0]).estimates
+        found = reconstruct(*mocks.draw(seed)[0]).estimates
         edges = np.array([[found[name].interval(n) for name in truth] for n in (1, 2)])
         held.append((edges[..., 0] <= [*truth.values()]) & (edges[..., 1] >= [*truth.values()]))
     shares = np.mean(held, axis=0)

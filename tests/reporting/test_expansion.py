@@ -79,6 +79,6 @@ def test_other_units_are_not_compared_with_planck(cc):
 
 
 def test_lcdm_is_drawn_under_the_same_priors(cc, catalogue_set):
-    assert view_of(cc, h0_prior=(73, 0.01)).lcdm_hubble(0) == pytest.approx(73, abs=0.01)
+    assert view_of(cc, h0_prior=(73, 0.01)).lcdm.H0.item() == pytest.approx(73, abs=0.01)
     view = view_of(catalogue_set("desi-dr2"), rd_prior=(147, 0.3))
-    assert view.lcdm_hubble(0) * 1.47 == pytest.approx(101.54, abs=0.02)  # DESI's h r_d
+    assert view.lcdm.H0.item() * 1.47 == pytest.approx(101.54, abs=0.02)  # DESI's h r_d

@@ -13,12 +13,13 @@ from scipy.special import softmax
 
 from analysis.common.arrays import Array
 from analysis.common.errors import DataError
-from analysis.cosmology.likelihood import Likelihood
-from analysis.cosmology.proposal import Proposal, systematic
+from analysis.inference.proposal import Proposal, Residuals, systematic
 
-DRAWS = 8192
+DRAWS = 8192  # which put a mean right to 0.02σ, and the edge of a 95% band to 0.04σ
 LEAST_EFFECTIVE = DRAWS / 2
-_STAGES, _MOVES = 12, 25
+_STAGES, _MOVES = 12, 25  # the most steps of tempering, and the moves that follow each
+_ACCEPTANCE = 0.4  # that the moves aim for; near the best for a random walk in a few dimensions
+_IMPOSSIBLE = -1e100  # ln of a likelihood of zero, as a number that any power leaves impossible
 
 
 def effective_size(weights: Array) -> float:
@@ -34,9 +35,9 @@ def _normals(size: int) -> Array:
     return np.stack([half, -half], axis=1).reshape(DRAWS, size)
 
 
-def _log_ratio(likelihood: Likelihood, proposal: Proposal, parameters: Array) -> Array:
-    linear, exact = proposal.residuals(parameters), likelihood.residuals(parameters)
-    return (np.vecdot(linear, linear) - np.vecdot(exact, exact)) / 2
+def _log_ratio(residuals: Residuals, proposal: Proposal, parameters: Array) -> Array:
+    linear, exact = proposal.residuals(parameters), residuals(parameters)
+    return np.fmax((np.vecdot(linear, linear) - np.vecdot(exact, exact)) / 2, _IMPOSSIBLE)
 
 
 def _step(log_ratio: Array, remaining: float) -> float:
@@ -48,17 +49,18 @@ def _step(log_ratio: Array, remaining: float) -> float:
     return remaining if spare(remaining) >= 0 else brentq(spare, 0, remaining)
 
 
-def sample(likelihood: Likelihood, proposal: Proposal) -> tuple[Array, Array]:
+def sample(residuals: Residuals, proposal: Proposal) -> tuple[Array, Array]:
     """Parameter vectors, a row each, and their weights."""
     terms = systematic(proposal.shares, DRAWS // 2).repeat(2)
     normals = _normals(proposal.means.shape[1])
     parameters = proposal.draw(terms, normals)
-    log_ratio = _log_ratio(likelihood, proposal, parameters)
+    log_ratio = _log_ratio(residuals, proposal, parameters)
     random, remaining, stride = np.random.default_rng(1), 1.0, 0.5
     for _ in range(_STAGES):
         step = _step(log_ratio, remaining)
         weights = softmax(step * log_ratio)
         if step == remaining:
+            parameters[weights == 0] = parameters[weights.argmax()]  # so that every row exists
             return parameters, weights
         remaining -= step
         kept = systematic(weights, DRAWS)
@@ -66,10 +68,10 @@ def sample(likelihood: Likelihood, proposal: Proposal) -> tuple[Array, Array]:
         for _ in range(_MOVES):
             # This move leaves the proposal as it is, so the ratio alone decides on it.
             moved = np.cos(stride) * normals + np.sin(stride) * random.normal(size=normals.shape)
-            new = _log_ratio(likelihood, proposal, proposal.draw(terms, moved))
+            new = _log_ratio(residuals, proposal, proposal.draw(terms, moved))
             accepted = (1 - remaining) * (log_ratio - new) < random.exponential(size=DRAWS)
             normals[accepted], log_ratio[accepted] = moved[accepted], new[accepted]
-            stride = min(stride * np.exp(2 * (accepted.mean() - 0.4)), np.pi / 2)
+            stride = min(stride * np.exp(2 * (accepted.mean() - _ACCEPTANCE)), np.pi / 2)
         parameters = proposal.draw(terms, normals)
     raise DataError(
         "The posterior of these data is too far from Gaussian to be sampled reliably. Check their "

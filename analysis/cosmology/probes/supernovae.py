@@ -1,0 +1,43 @@
+"""Type Ia supernovae: luminosity distances, up to an offset that is free for each set."""
+
+import numpy as np
+
+from analysis.common.arrays import Array
+from analysis.cosmology.probes.table import Table
+from analysis.cosmology.universe import MAGNITUDES_PER_E_FOLD, Universe
+from analysis.datasets.dataset import Dataset
+from analysis.inference.parameters import FLAT, Parameter
+
+# Type Ia supernovae have M_B near −19.3. Values that imply none in this range are distance moduli.
+MB_RANGE = (-22.0, -16.5)
+
+
+class Supernovae(Table):
+    """m = 5 log₁₀(D_L H₀/c) + offset, where D_L takes its factor 1+z from the Sun's frame."""
+
+    logarithmic = True
+
+    def __init__(self, data: Dataset, name: str) -> None:
+        super().__init__(data, name)
+        self.offset = f"offset ({name})"
+        z_helio = data.z if data.z_helio is None else data.z_helio
+        self._solar_motion = MAGNITUDES_PER_E_FOLD * np.log((1 + z_helio) / (1 + data.z))
+
+    def observe(self, u: Universe, quantity: str) -> Array:
+        shape = MAGNITUDES_PER_E_FOLD * np.log(u.DL / u.hubble_distance)
+        return shape + u.parameters.get(self.offset, 0.0)
+
+    def prediction(self, u: Universe) -> Array:
+        return super().prediction(u) + self._solar_motion
+
+    def nuisances(self, fiducial: Universe) -> list[Parameter]:
+        rough = np.median(self.values - self.prediction(fiducial))
+        return [Parameter.gaussian(self.offset, float(rough), FLAT, "mag")]
+
+    def absolute_magnitude(self, u: Universe) -> Array:
+        """M_B = offset − 25 − 5 log₁₀(c/H₀ in Mpc)."""
+        return u.parameters[self.offset] - 25 - MAGNITUDES_PER_E_FOLD * np.log(u.hubble_distance)
+
+    def holds_magnitudes(self, fiducial: Universe) -> bool:
+        """Whether these are apparent magnitudes, and so not distance moduli."""
+        return MB_RANGE[0] < self.absolute_magnitude(fiducial).item() < MB_RANGE[1]

@@ -1,0 +1,137 @@
+"""The posterior of the linearised model: a sum of Gaussians that lies close to the exact one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+from scipy.linalg import solve_triangular
+from scipy.optimize import least_squares
+from scipy.special import softmax
+
+from analysis.common.arrays import Array
+from analysis.inference.parameters import Parameters
+
+Residuals: TypeAlias = Callable[[Array], Array]
+"""For each row of parameters, numbers whose squares add up to −2 ln L; NaN where L is zero."""
+
+_STEP = 1e-4  # of the central differences, which are then good to 1e-8
+_LOOSENING = 4.0  # of the prior in the search for a fit, to reach as far as its roughest terms
+_POWER = 0.93  # of the linearised likelihood, so that the proposal is a little the wider
+_TRIALS, _MARGIN = 512, 4.0  # draws that gauge the non-linearity, and a factor on its variance
+
+
+def systematic(shares: Array, count: int) -> Array:
+    """Ascending indices, each as often as its share says, to within one."""
+    return np.searchsorted(np.cumsum(shares), (np.arange(count) + 0.5) / count)
+
+
+def slopes(function: Callable[[Array], Array], point: Array) -> Array:
+    """The Jacobian of a function of rows of parameters. Across the edge of its domain it is 0."""
+    steps = _STEP * np.eye(len(point))
+    above, below = np.split(function(point + np.vstack([steps, -steps])), 2)
+    return np.nan_to_num((above - below).T / (2 * _STEP), posinf=0, neginf=0)
+
+
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    """The prior times exp(−|design · θ − target|² / 2).
+
+    Term i has the probability `shares[i]`, and its draws are `means[i] + normals @ roots[i]`.
+    """
+
+    design: Array
+    target: Array
+    shares: Array
+    means: Array
+    roots: Array
+
+    def draw(self, terms: Array, normals: Array) -> Array:
+        """Parameter vectors from standard normals, for the ascending term numbers `terms`."""
+        blocks = np.split(normals, np.searchsorted(terms, np.arange(1, len(self.shares))))
+        parts = zip(self.means, blocks, self.roots, strict=True)
+        return np.vstack([mean + block @ root for mean, block, root in parts])
+
+    def residuals(self, parameters: Array) -> Array:
+        return parameters @ self.design.T - self.target
+
+
+def most_probable(
+    residuals: Residuals, prior: Parameters, usable: Callable[[Array], bool]
+) -> Array:
+    """The peak of the posterior under a loosened prior, among the points that are `usable`."""
+    root = _LOOSENING * prior.overall_root
+    shift = np.linalg.lstsq(root, prior.start - prior.mean, rcond=1e-8)[0]
+
+    def stacked(u: Array) -> Array:
+        point = prior.start + root @ u
+        if u.any() and not usable(point):
+            return np.full(rows + len(u), np.inf)  # the optimiser then takes a shorter step
+        return np.append(residuals(point[None]), u + shift)
+
+    def jacobian(u: Array) -> Array:
+        return np.vstack([slopes(residuals, prior.start + root @ u) @ root, np.eye(len(u))])
+
+    rows = residuals(prior.start[None]).size
+    mode = least_squares(stacked, np.zeros(len(root)), jacobian, ftol=1e-4, max_nfev=200)
+    return prior.start + root @ mode.x
+
+
+def least_chi2(residuals: Residuals, start: Array) -> Array:
+    """The parameters of least χ² near `start`. The prior sets only their limits."""
+    found = least_squares(
+        lambda point: residuals(point[None])[0],
+        start,
+        partial(slopes, residuals),
+        ftol=1e-10,
+        xtol=1e-10,
+        max_nfev=300,
+    )
+    return found.x
+
+
+def propose(residuals: Residuals, prior: Parameters, point: Array) -> Proposal:
+    """Linearise about `point`, and then again about the posterior mean that this gives."""
+    first = _condition(prior, slopes(residuals, point), residuals(point[None])[0], point)
+
+    # What the linear model leaves out counts as extra noise. Otherwise the proposal would follow a
+    # straight ridge where the exact posterior follows a curved one, and miss its ends.
+    point = first.shares @ first.means
+    normals = np.random.default_rng(0).standard_normal((len(point), _TRIALS)).T
+    trials = first.draw(systematic(first.shares, _TRIALS), normals)
+    jacobian = slopes(residuals, point)
+    rest = residuals(trials) - (trials - point) @ jacobian.T
+    if len(rest := rest[np.isfinite(rest).all(axis=1)]) < 2:
+        return first
+    noise = np.linalg.cholesky(np.eye(len(jacobian)) + _MARGIN * np.cov(rest, rowvar=False))
+    whiten = partial(solve_triangular, noise, lower=True)
+    return _condition(prior, whiten(jacobian), whiten(rest.mean(axis=0)), point)
+
+
+def _condition(prior: Parameters, jacobian: Array, residuals: Array, point: Array) -> Proposal:
+    """The posterior if the residuals were linear about `point`."""
+    size = len(point)
+    system = np.column_stack([jacobian, jacobian @ (point - prior.mean) - residuals])
+    system = np.linalg.qr(system, mode="r") * np.sqrt(_POWER)
+    design, target = system[:, :-1], system[:, -1]
+
+    # With θ = mean + root · u, each term is a least-squares problem in which u ~ N(0, 1). One
+    # QR gives its posterior precision, its mean and, in the last corner, its least χ².
+    stacked = np.zeros((len(prior.shares), size + len(system), size + 1))
+    stacked[:, :size, :size] = np.eye(size)
+    stacked[:, size:, :size] = design @ prior.roots
+    stacked[:, size:, size] = target
+    triangles = np.asarray(np.linalg.qr(stacked, mode="r"))
+    triangles *= np.sign(triangles.diagonal(axis1=1, axis2=2))[..., None]
+    diagonals = triangles.diagonal(axis1=1, axis2=2)
+    log_evidence = -np.log(diagonals[:, :size]).sum(axis=1) - diagonals[:, size] ** 2 / 2
+    roots = np.array(
+        [
+            solve_triangular(triangle[:size, :size], root.T, trans="T", check_finite=False)
+            for triangle, root in zip(triangles, prior.roots, strict=True)
+        ]
+    )
+    means = prior.mean + np.einsum("ti,tij->tj", triangles[:, :size, size], roots)
+    shares = softmax(np.log(prior.shares) + log_evidence)
+    return Proposal(design, target + design @ prior.mean, shares, means, roots)
