@@ -11,5 +11,8 @@ class DataError(ValueError):
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the known name closest to a misspelt one, or else lists them all."""
     names = list(known)
-    closest = get_close_matches(name.lower(), names, n=1)
-    return f"Did you mean {closest[0]!r}?" if closest else f"Choose from: {', '.join(names)}."
+    lowered = {known.lower(): known for known in names}
+    closest = get_close_matches(name.lower(), lowered, n=1)
+    return (
+        f"Did you mean {lowered[closest[0]]!r}?" if closest else f"Choose from: {', '.join(names)}."
+    )

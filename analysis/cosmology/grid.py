@@ -26,11 +26,6 @@ class Grid:
         stretch = np.expm1(np.linspace(0, np.log(_CROWDING), count)) / (_CROWDING - 1)
         return cls(np.log1p(z) * stretch)
 
-    def interpolation(self, x: Array, order: int = 0) -> Array:
-        """The matrix that takes values at the nodes to values, or a derivative, at `x`."""
-        return self._spline(x, order)
-
-    def averaging(self, x: Array) -> Array:
-        """The matrix that takes values at the nodes to the function's means over (0, x)."""
-        column = x[:, None]
-        return np.divide(self._antiderivative(x), column, out=self._spline(x), where=column > 0)
+    def matrix(self, x: Array, order: int = 0) -> Array:
+        """Takes values at the nodes to the derivative of that order at `x`; −1 is ∫ from 0."""
+        return self._antiderivative(x) if order < 0 else self._spline(x, order)

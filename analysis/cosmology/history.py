@@ -1,219 +1,200 @@
 """The posterior of the expansion history, and the curves and numbers that follow from it."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, partial
-from operator import attrgetter
-from typing import Any
+from functools import partial
+from typing import overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
-from analysis.common.arrays import Array, Frozen, frozen
+from analysis.common.arrays import Array, frozen
 from analysis.common.errors import DataError
-from analysis.cosmology.models.base import Z_LIMIT
-from analysis.cosmology.probes.priors import gaussian
-from analysis.cosmology.survey import Survey
+from analysis.cosmology.numbers import Numbers
+from analysis.cosmology.probes.priors import Gaussian, gaussian
 from analysis.cosmology.universe import Universe
 from analysis.gp.band import redshifts
+from analysis.inference.derive import derived_band, derived_number
 from analysis.inference.draws import Estimate, SampledBand
+from analysis.plotting.html import html_table
+
+Function = Callable[[Universe], ArrayLike]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class History(Frozen):
-    """The posterior of H(z), as weighted draws. All quantities come from the same draws.
+class History(Numbers):
+    """The posterior of H(z), as weighted draws. Every curve and number comes from the same draws.
 
-    `chi2` and `rows` give, by name, each data set's χ² about the mean prediction, and its size.
-    Bands are marked as extrapolated outside `z_range`. `notes` are cautions about the fit.
+    A curve is a method of the redshifts `z`, from 0 to 20, and returns a band. Those of dark energy
+    need Ωm: give `omega_m_prior` = (mean, sigma), unless the model fits it.
+
+    Attributes
+    ----------
+    weights : ndarray
+        The weight of each draw.
+    chi2 : dict
+        Each data set's χ² about the mean prediction, by name.
+    notes : tuple of str
+        Cautions about the data and the fit.
     """
 
-    universes: Universe
-    weights: Array
-    survey: Survey
     chi2: dict[str, float]
-    notes: tuple[str, ...]
+    notes: tuple[str, ...] = ()
 
-    @property
-    def rows(self) -> dict[str, int]:
-        """The size of each data set, by name."""
-        return self.survey.rows
+    @overload
+    def derive(
+        self, function: Function, z: None = None, omega_m_prior: Gaussian | None = None
+    ) -> Estimate: ...
 
-    @property
-    def z_range(self) -> tuple[float, float]:
-        """The redshifts that the data span. Bands are marked as extrapolated outside them."""
-        return self.survey.z_range
+    @overload
+    def derive(
+        self, function: Function, z: ArrayLike, omega_m_prior: Gaussian | None = None
+    ) -> SampledBand: ...
 
-    @property
-    def has_scale(self) -> bool:
-        """Whether H(z) data or a prior set the scale. If not, `hubble` gives H/H₀."""
-        return self.survey.unit is not None
+    def derive(
+        self, function: Function, z: ArrayLike | None = None, omega_m_prior: Gaussian | None = None
+    ) -> SampledBand | Estimate:
+        """The posterior of any function of H, its derivatives, distances and parameters.
+
+        Parameters
+        ----------
+        function : callable
+            Takes a `Universe` that holds the draws at `z`, and gives a row for each draw.
+        z : array_like, optional
+            The redshifts of a band. Without them the function gives one number for each draw.
+        omega_m_prior : (mean, sigma), optional
+            Gives the function `u.omega_m`, where the model does not fit it.
+
+        Returns
+        -------
+        SampledBand or Estimate
+
+        Examples
+        --------
+        >>> import analysis as hg
+        >>> history = hg.reconstruct(hg.load("cc33"))
+        >>> q = history.derive(lambda u: (1 + u.z) * u.dH / u.H - 1, [0, 0.5, 1])
+        >>> growth = history.derive(lambda u: u.at(1).H / u.at(0.5).H)
+        """
+        u = self.universes if omega_m_prior is None else self._with_matter(omega_m_prior)
+        if z is None:
+            return derived_number(function, u.at(0), self.weights)
+        u = u.at(redshifts(z))
+        return derived_band(function, u, self.weights, self._outside(u.z))
 
     def hubble(self, z: ArrayLike) -> SampledBand:
         """H(z), in the units of the data, or H/H₀ when nothing sets the scale."""
-        return self._band("H", z, self.survey.unit or "")
+        return self._band("H", z, "H" if self.has_scale else "H/H_0", self.survey.unit or "")
 
     def expansion(self, z: ArrayLike) -> SampledBand:
         """E(z) = H/H₀."""
-        return self._band("E", z)
+        return self._band("E", z, "H/H_0")
 
     def deceleration(self, z: ArrayLike) -> SampledBand:
         """q(z) = (1+z) H′/H − 1, which is negative while the expansion accelerates."""
-        return self._band("q", z)
+        return self._band("q", z, "q")
 
     def om(self, z: ArrayLike) -> SampledBand:
         """Om(z) = (E² − 1) / ((1+z)³ − 1), which is the constant Ωm in flat ΛCDM."""
-        return self._band("Om", z)
+        return self._band("Om", z, r"\mathrm{Om}")
 
-    def dark_energy(self, z: ArrayLike, omega_m_prior: Any) -> SampledBand:
-        """The share of the density that is not matter, given Ωm today as (mean, sigma)."""
-        return self._band("omega_de", z, "", self._with_matter(omega_m_prior))
+    def dark_energy(self, z: ArrayLike, omega_m_prior: Gaussian | None = None) -> SampledBand:
+        """Dark energy's share of the critical density at z."""
+        u = self._with_matter(omega_m_prior)
+        return self._band("omega_de", z, r"\Omega_\mathrm{DE}", universes=u)
 
-    def equation_of_state(self, z: ArrayLike, omega_m_prior: Any) -> SampledBand:
-        """w(z) = (2q − 1) / 3Ω_DE of dark energy, given Ωm today as (mean, sigma).
+    def dark_energy_density(
+        self, z: ArrayLike, omega_m_prior: Gaussian | None = None
+    ) -> SampledBand:
+        """ρ(z)/ρ(0) of dark energy, which is 1 for a cosmological constant."""
+        u = self._with_matter(omega_m_prior)
+        return self._band("rho_de", z, r"\rho_\mathrm{DE}(z)/\rho_\mathrm{DE}(0)", universes=u)
 
-        w has a pole where Ω_DE vanishes, and so no moments: its `mean` is the median, and its
-        `std` half the width of the 68% interval.
+    def equation_of_state(self, z: ArrayLike, omega_m_prior: Gaussian | None = None) -> SampledBand:
+        """w(z) of dark energy.
+
+        With `omega_m_prior`, w has a pole where dark energy's density vanishes, and so no moments:
+        its `mean` is then the median, and its `std` half the width of the 68% interval.
         """
-        return self._band("w", z, "", self._with_matter(omega_m_prior), has_moments=False)
+        u = self._with_matter(omega_m_prior)
+        return self._band("w", z, "w", universes=u, has_moments=omega_m_prior is None)
 
     def comoving_distance(self, z: ArrayLike) -> SampledBand:
-        """D_M in Mpc, or in units of c/H₀ when H₀ is not known in km/s/Mpc."""
-        return self._band("DM", z, self._length)
+        """The transverse distance D_M: in Mpc, or in c/H₀ when H₀ is not known in km/s/Mpc."""
+        return self._distance("M", z)
 
     def luminosity_distance(self, z: ArrayLike) -> SampledBand:
-        """(1+z) D_M."""
-        return self._band("DL", z, self._length)
+        """D_L = (1+z)^(1+ε) D_M."""
+        return self._distance("L", z)
 
     def angular_diameter_distance(self, z: ArrayLike) -> SampledBand:
-        """D_M / (1+z)."""
-        return self._band("DA", z, self._length)
+        """D_A = D_M / (1+z)."""
+        return self._distance("A", z)
 
     @property
-    def h0(self) -> Estimate:
-        """H today, in the units of the data."""
-        if self.survey.unit is None:
-            raise DataError(
-                "Nothing sets the scale of H: supernovae and BAO measure only H/H₀. Add H(z) "
-                "data, or a prior on H₀, M_B or r_d."
-            )
-        return Estimate(self.universes.H0[:, 0], self.weights, self.survey.unit)
-
-    @property
-    def q0(self) -> Estimate:
-        """The deceleration today."""
-        return Estimate(self.universes.at(0).q[:, 0], self.weights)
-
-    @cached_property
-    def transition_redshift(self) -> Estimate:
-        """Where the latest acceleration began: the lowest z at which q rises through zero.
-
-        A draw with no such point counts as lying at 0 if it never accelerates, and else at the far
-        end of the data. The result is refused unless its 68% interval lies inside the data.
-        """
-        low, high = self.z_range
-        z = np.geomspace(1, 1 + high, 129) - 1
-        q = self.universes.at(z).q.T
-        rising = (q[:-1] < 0) & (q[1:] >= 0)
-        found, crosses = high * (q[-1] < 0), rising.any(axis=0)
-        step = rising.argmax(axis=0)[crosses]
-        before, after = q[step, crosses], q[step + 1, crosses]
-        found[crosses] = z[step] + np.diff(z)[step] * before / (before - after)
-        below, above = self.weights @ (found <= low), self.weights @ (found >= high)
-        if max(below, above) > ndtr(-1):
-            raise DataError(
-                "These data do not locate the transition: the probability that it lies inside "
-                f"them, at {low:.3g} < z < {high:.3g}, is {max(1 - below - above, 0):.0%}."
-            )
-        return Estimate(found, self.weights, limits=(0, high), censored=True)
-
-    @property
-    def h0_rd(self) -> Estimate:
-        """H₀ r_d in km/s, which BAO measure whatever the scale."""
-        if "H0_rd" not in self.universes.parameters:
-            raise DataError("r_d needs BAO data, and none were given.")
-        return Estimate(self.universes.H0_rd[:, 0], self.weights, "km/s")
-
-    @property
-    def sound_horizon(self) -> Estimate:
-        """r_d in Mpc."""
-        return Estimate(self.h0_rd.draws / self._physical_h0("r_d"), self.weights, "Mpc")
-
-    @property
-    def absolute_magnitudes(self) -> dict[str, Estimate]:
-        """M_B of each supernova set that holds apparent magnitudes, by name."""
-        self._physical_h0("M_B")
-        return {
-            probe.name: Estimate(
-                probe.absolute_magnitude(self.universes)[:, 0], self.weights, "mag"
-            )
-            for probe in self.survey.magnitudes
-        }
-
-    @cached_property
-    def estimates(self) -> dict[str, Estimate]:
-        """Those of H0, q0, z_t, r_d, H0 r_d and each M_B that the data determine."""
-        found = {}
-        for label, name in _ESTIMATES.items():
-            with suppress(DataError):
-                found[label] = getattr(self, name)
-        with suppress(DataError):
-            found |= {f"M_B ({name})": value for name, value in self.absolute_magnitudes.items()}
-        return found
+    def description(self) -> str:
+        """What was fitted, in one line."""
+        curve, (low, high) = "H(z)" if self.has_scale else "H(z)/H0", self.z_range
+        space = "curved" if "omega_k" in self.parameters else "flat"
+        return f"{curve} from {low:g} ≤ z ≤ {high:g}: the {self.model} model, in {space} space"
 
     def __repr__(self) -> str:
-        title = "H(z)" if self.has_scale else "H(z)/H0"
-        lines = [f"{title} from {self.z_range[0]:g} ≤ z ≤ {self.z_range[1]:g}"]
-        lines += [f"  {label} = {value}" for label, value in self.estimates.items()]
+        lines = [f"  {label} = {value}" for label, value in self.estimates.items()]
         lines += [
             f"  χ² = {self.chi2[name]:.1f} for {n} rows of {name}" for name, n in self.rows.items()
         ]
-        return "\n".join([*lines, *self.notes])
+        return "\n".join([self.description, *lines, *self.notes])
 
-    @property
-    def _length(self) -> str:
-        return "Mpc" if self.universes.in_mpc else ""
+    def _repr_html_(self) -> str:
+        fits = [
+            (f"χ² of {name}", f"{self.chi2[name]:.1f} for {n} rows")
+            for name, n in self.rows.items()
+        ]
+        rows = [*self.estimates.items(), *fits]
+        return html_table(self.description, ["quantity", "68%"], rows, self.notes)
 
-    def _with_matter(self, omega_m_prior: Any) -> Universe:
-        """The draws, each with an Ωm from a Gaussian that is cut to (0, 1)."""
+    def _with_matter(self, omega_m_prior: Gaussian | None) -> Universe:
+        """The draws, each with its fitted Ωm or else with one from a Gaussian cut to (0, 1)."""
+        if self.fits_matter != (omega_m_prior is None):
+            raise DataError(
+                f"The {self.model} model fits Ωm, so leave `omega_m_prior` out."
+                if self.fits_matter
+                else f"The {self.model} model cannot tell matter from dark energy. Give "
+                "`omega_m_prior` = (mean, sigma), or choose a model that fits Ωm."
+            )
+        if self.fits_matter:
+            return self.universes
         mean, sigma = gaussian(omega_m_prior, "omega_m_prior")
         low, high = ndtr(np.array([-mean, 1 - mean]) / sigma)
         strata = np.linspace(low, high, 2 * len(self.weights) + 1)[1::2]
         omega_m = mean + sigma * ndtri(np.random.default_rng(2).permutation(strata))
-        u = self.universes
-        return Universe(u.model, {**u.parameters, "omega_m": omega_m[:, None]}, u.in_mpc)
+        return self.universes.given(omega_m=omega_m[:, None])
 
-    def _physical_h0(self, wanted: str) -> Array:
-        h0 = self.h0
-        if not self.universes.in_mpc:
-            raise DataError(f"{wanted} needs H in km/s/Mpc, and these data give H₀ = {h0}.")
-        return h0.draws
+    def _outside(self, z: Array) -> Array:
+        return (z < self.z_range[0]) | (z > self.z_range[1])
+
+    def _distance(self, letter: str, z: ArrayLike) -> SampledBand:
+        if self.survey.in_mpc:
+            return self._band(f"D{letter}", z, f"D_{letter}", "Mpc")
+        return self._band(f"D{letter}", z, f"D_{letter} H_0/c")
 
     def _band(
         self,
         quantity: str,
         z: ArrayLike,
+        symbol: str,
         unit: str = "",
         universes: Universe | None = None,
         has_moments: bool = True,
     ) -> SampledBand:
-        z = redshifts(z)
-        if np.any((z < 0) | (z > Z_LIMIT)):
-            raise DataError(f"The history is defined for 0 ≤ z ≤ {Z_LIMIT:g}.")
-        outside = (z < self.z_range[0]) | (z > self.z_range[1])
-        columns = partial(_columns, attrgetter(quantity), universes or self.universes, z)
-        return SampledBand.from_draws(columns, self.weights, z, outside, unit, has_moments)
+        """An attribute of the universes. It is computed on demand, so a fine grid is not kept."""
+        u = (universes or self.universes).at(redshifts(z))
+        columns, outside = partial(_columns, quantity, u), self._outside(u.z)
+        return SampledBand.from_draws(
+            columns, self.weights, u.z, outside, unit, symbol, has_moments
+        )
 
 
-def _columns(function: Callable[[Universe], Array], u: Universe, z: Array, part: slice) -> Array:
-    return frozen(function(u.at(z[part])))
-
-
-_ESTIMATES = {
-    "H0": "h0",
-    "q0": "q0",
-    "z_t": "transition_redshift",
-    "r_d": "sound_horizon",
-    "H0 r_d": "h0_rd",
-}
+def _columns(quantity: str, u: Universe, part: slice) -> Array:
+    return frozen(getattr(u.at(u.z[part]), quantity))

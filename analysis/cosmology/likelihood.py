@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from analysis.common.arrays import Array
+from analysis.cosmology.geometry import Geometry
 from analysis.cosmology.models.base import Model
 from analysis.cosmology.survey import Survey
 from analysis.cosmology.universe import Universe
@@ -17,9 +18,11 @@ _WILDEST_Q = 25.0  # beyond this, E changes by more than a spline can follow bet
 class Likelihood:
     """Takes rows of the sampler's coordinates to universes, and those to residuals."""
 
-    def __init__(self, model: Model, survey: Survey) -> None:
-        self.model, self.survey = model, survey
-        self.parameters = Parameters([*model.parameters(), *survey.parameters])
+    def __init__(self, model: Model, survey: Survey, geometry: Geometry | None = None) -> None:
+        self.model, self.survey, self.geometry = model, survey, geometry or Geometry()
+        self.parameters = Parameters(
+            [*model.parameters(), *self.geometry.parameters(), *survey.parameters]
+        )
         self._parts = {
             one.name: one.residuals(model.grid, survey.fiducial) for one in survey.measurements
         }
@@ -52,7 +55,7 @@ class Likelihood:
     @cached_property
     def best_fit(self) -> Array:
         """The point of least χ², as a batch of one. Only a model of few parameters has one."""
-        return least_chi2(self, self.peak)[None]
+        return least_chi2(self, self.parameters, self.peak)[None]
 
     @property
     def least_chi2(self) -> float:
@@ -63,5 +66,5 @@ class Likelihood:
     def _is_resolved(self, vector: Array) -> bool:
         """Whether one history is tame enough for the nodes, so that its distance keeps growing."""
         u = self.universes(vector[None]).at(np.expm1(self.model.grid.nodes))
-        (distance,) = u.DM
+        (distance,) = u.DC
         return bool(np.abs(u.q).max() < _WILDEST_Q and np.all(distance[1:] > 0.99 * distance[:-1]))

@@ -1,5 +1,6 @@
 """Measurements that are fitted together, and the scales that they share: H₀ and BAO's H₀ r_d."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from analysis.common.errors import DataError
 from analysis.common.units import HUBBLE_UNIT
-from analysis.cosmology.models.friedmann import FIDUCIAL, LambdaCdm
+from analysis.cosmology.models.friedmann import FIDUCIAL, W0waCdm
 from analysis.cosmology.probes import Hubble, Measurement, Supernovae
 from analysis.cosmology.probes.base import Scale
 from analysis.cosmology.probes.priors import AbsoluteMagnitude, HubbleConstant, SoundHorizon
@@ -38,9 +39,10 @@ class Survey:
         self.probes, self.fiducial = probes, _universe(_USUAL, True)
         own = [parameter for probe in probes for parameter in probe.nuisances(self.fiducial)]
         rough = _USUAL | {one.name: one.value(one.start).item() for one in own}
+        self.fiducial = _universe(rough, True)
         if rulers := self._said_of("H0_rd", probes):
             rough["H0_rd"] = _agreed(rulers, "H₀ r_d")
-        self.fiducial = _universe(rough, True)
+            self.fiducial = _universe(rough, True)
         self.magnitudes = [
             p for p in probes if isinstance(p, Supernovae) and p.holds_magnitudes(self.fiducial)
         ]
@@ -59,7 +61,7 @@ class Survey:
         if self.signal >= SIGNAL:
             rough["H0"] = _agreed(rates, "H₀")
         if rates:
-            self.unit = self._unit(rough["H0"], next(iter(rates)))
+            self.unit = self._unit(rough["H0"], list(rates))
         units = {"H0": self.unit, "H0_rd": "km/s" if rulers else None}
         self.parameters = [
             Parameter.scale(name, rough[name], unit, self._power_of(name))
@@ -89,6 +91,12 @@ class Survey:
         z = np.concatenate([probe.z for probe in self.probes])
         return float(z.min()), float(z.max())
 
+    def replacing(self, old: Measurement, new: Measurement) -> "Survey":
+        """The same survey, with another version of one probe."""
+        other = copy.copy(self)
+        other.probes = [new if probe is old else probe for probe in self.probes]
+        return other
+
     def _said_of(self, name: str, measurements: Sequence[Measurement]) -> dict[str, Scale]:
         said = {one.name: one.scales(self.fiducial).get(name) for one in measurements}
         return {who: scale for who, scale in said.items() if scale}
@@ -96,19 +104,15 @@ class Survey:
     def _power_of(self, name: str) -> float:
         return sum(one.powers.get(name, 0) for one in self.measurements)
 
-    def _unit(self, h0: float, source: str) -> str:
+    def _unit(self, h0: float, sources: list[str]) -> str:
         """km/s/Mpc if H₀ is of that size; else any other unit that the H(z) data declare."""
         if _H0_RANGE[0] < h0 < _H0_RANGE[1]:
             return HUBBLE_UNIT
-        unitless = (Hubble, HubbleConstant)
-        if any(
-            "H0" in m.scales(self.fiducial)
-            for m in self.measurements
-            if not isinstance(m, unitless)
-        ):
+        any_unit = {m.name for m in self.measurements if isinstance(m, Hubble | HubbleConstant)}
+        if set(sources) - any_unit:
             raise DataError(
-                f"{source} gives H₀ ≈ {h0:.3g}. With distances, or a prior on M_B or r_d, H must "
-                "be in km/s/Mpc, and distances and r_d in Mpc."
+                f"{sources[0]} gives H₀ ≈ {h0:.3g}. With distances, or a prior on M_B or r_d, "
+                "H must be in km/s/Mpc, and distances and r_d in Mpc."
             )
         declared = next((p.data.unit for p in self.probes if isinstance(p, Hubble)), "")
         return "" if "km" in declared and "Mpc" in declared else declared
@@ -116,7 +120,7 @@ class Survey:
 
 def _universe(values: dict[str, float], in_mpc: bool) -> Universe:
     columns = {name: np.array([[value]]) for name, value in values.items()}
-    return Universe(LambdaCdm(), {"omega_m": FIDUCIAL["omega_m"]} | columns, in_mpc)
+    return Universe(W0waCdm(), FIDUCIAL | columns, in_mpc)
 
 
 def _agreed(said: dict[str, Scale], label: str) -> float:

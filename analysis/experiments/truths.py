@@ -1,15 +1,50 @@
-"""The true universes of mocks."""
+"""The true universes of mocks: (Ωm, w0, wa), an astropy cosmology, or any function H(z)."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from analysis.common.arrays import Array
 from analysis.common.errors import DataError
-from analysis.cosmology.models.base import Model
+from analysis.common.units import HUBBLE_UNIT
+from analysis.cosmology.grid import Grid
+from analysis.cosmology.models.base import Model, Values
 from analysis.cosmology.models.friedmann import W0waCdm
 from analysis.cosmology.survey import Survey
 from analysis.cosmology.universe import Universe
+from analysis.inference.parameters import Parameter
+
+if TYPE_CHECKING:
+    from astropy.cosmology import FLRW
+
+Cosmology: TypeAlias = "Sequence[float] | FLRW | Callable[[Array], ArrayLike]"
+
+_NODES = 300  # which follow a step in w of width 0.05, to z = 2.5, with q right to 0.001
+
+
+class Tabulated(Model):
+    """One history, as a spline through its values at many nodes."""
+
+    name = "true"
+
+    def __init__(self, hubble: Callable[[Array], Any], z_max: float) -> None:
+        super().__init__()
+        self.grid = Grid.reaching(z_max, _NODES)
+        z = np.minimum(np.expm1(self.grid.nodes), z_max)
+        found = hubble(z)
+        rates = np.asarray(found.to_value(HUBBLE_UNIT) if hasattr(found, "unit") else found, float)
+        if rates.shape != z.shape or not np.all(np.isfinite(rates) & (rates > 0)):
+            raise DataError(f"H(z) must give a positive number for each z from 0 to {z_max:g}.")
+        self.h0, self._values = float(rates[0]), np.log(rates / rates[0])[None]
+
+    def parameters(self) -> list[Parameter]:
+        return []
+
+    def log_expansion(self, values: Values, x: Array, order: int = 0) -> Array:
+        return self._values @ self.grid.matrix(x, order).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,11 +58,46 @@ class Truth:
     def __str__(self) -> str:
         return self.label
 
-    def seen_by(self, survey: Survey, h0: float | None = None) -> Universe:
-        """This universe with roughly the scales of real data, so that mocks have their units."""
-        own = self.parameters | ({"H0": h0} if h0 and survey.unit is not None else {})
+    def seen_by(
+        self, survey: Survey, h0: float | None = None, r_d: float | None = None
+    ) -> Universe:
+        """This universe. Scales that it leaves open are roughly those of the real data."""
+        for name, given in (("h0", h0), ("r_d", r_d)):
+            if given is not None and not 0 < given < np.inf:
+                raise DataError(f"`{name}` must be positive, not {given!r}.")
+        own = dict(self.parameters)
+        rate = h0 or own.pop("H0", None)
+        own.pop("H0", None)
+        if r_d is not None:
+            if not (rate or survey.in_mpc):
+                raise DataError("These data have no scale, so `r_d` needs `h0` beside it.")
+            own["H0_rd"] = r_d * (rate or survey.fiducial.H0.item())
+        if rate and (survey.in_mpc or (h0 and survey.unit is not None)):
+            own["H0"] = rate
         columns = {name: np.array([[value]], dtype=float) for name, value in own.items()}
-        return Universe(self.model, {**survey.fiducial.parameters, **columns}, survey.in_mpc)
+        scales = {each.name: survey.fiducial.parameters[each.name] for each in survey.parameters}
+        return Universe(self.model, scales | columns, survey.in_mpc)
+
+
+def truth_of(given: Cosmology, z_max: float, omega_k: float = 0, duality: float = 0) -> Truth:
+    """The truth that a user means, as far as `z_max`, with that curvature and that ε."""
+    if not np.isfinite([omega_k, duality]).all():
+        raise DataError("`omega_k` and `duality` must be finite numbers.")
+    own = {name: v for name, v in (("omega_k", omega_k), ("duality", duality)) if v}
+    source: Any = given
+    if hasattr(source, "efunc"):
+        if omega_k:
+            raise DataError("An astropy cosmology has its own curvature, so leave `omega_k` out.")
+        model = Tabulated(source.H, z_max)
+        own |= {"H0": model.h0, "omega_m": source.Om0, "omega_k": source.Ok0}
+        return Truth(source.name or type(source).__name__, model, own)
+    if callable(given):
+        model = Tabulated(given, z_max)
+        own |= {} if np.isclose(model.h0, 1) else {"H0": model.h0}
+        return Truth(getattr(given, "__name__", "H(z)").replace("_", " "), model, own)
+    ((omega_m, w0, wa),) = triples([given])
+    label = f"({omega_m:g}, {w0:g}, {wa:g})".replace("-", "−")
+    return Truth(label, W0waCdm(), own | {"omega_m": omega_m, "w0": w0, "wa": wa})
 
 
 def triples(given: Any) -> list[tuple[float, float, float]]:
@@ -36,15 +106,6 @@ def triples(given: Any) -> list[tuple[float, float, float]]:
         rows = np.atleast_2d(np.array(list(given), dtype=float))
     except (TypeError, ValueError):
         rows = np.empty((0, 0))
-    if rows.shape[1:] != (3,) or not (
-        np.isfinite(rows).all() and np.all(abs(rows[:, 0] - 0.5) <= 0.5)
-    ):
+    if rows.shape[1:] != (3,) or not np.all(np.isfinite(rows) & (abs(rows[:, :1] - 0.5) <= 0.5)):
         raise DataError(f"A cosmology is (Ωm, w0, wa), finite, with 0 ≤ Ωm ≤ 1; got {given!r}.")
     return list(map(tuple, rows.tolist()))
-
-
-def truth_of(given: Any) -> Truth:
-    """The truth that (Ωm, w0, wa) stands for."""
-    ((omega_m, w0, wa),) = triples([given])
-    label = f"({omega_m:g}, {w0:g}, {wa:g})".replace("-", "−")
-    return Truth(label, W0waCdm(), {"omega_m": omega_m, "w0": w0, "wa": wa})

@@ -6,8 +6,8 @@ from analysis.common.arrays import Array
 from analysis.common.errors import DataError
 
 # zⁿ dⁿ/dzⁿ = Σₖ s(n, k) dᵏ/d(ln z)ᵏ, with s the Stirling numbers of the first kind.
-_STIRLING = ({0: 1.0}, {1: 1.0}, {1: -1.0, 2: 1.0}, {1: 2.0, 2: -3.0, 3: 1.0})
-HIGHEST_DERIVATIVE = len(_STIRLING) - 1
+STIRLING = ({0: 1.0}, {1: 1.0}, {1: -1.0, 2: 1.0}, {1: 2.0, 2: -3.0, 3: 1.0})
+HIGHEST_DERIVATIVE = len(STIRLING) - 1
 
 
 def coordinate(kind: str, z: Array) -> Array:
@@ -28,4 +28,4 @@ def chain_rule(kind: str, z: Array, order: int) -> dict[int, Array]:
     """The factors cₖ(z) of dⁿ/dzⁿ = Σₖ cₖ dᵏ/dxᵏ."""
     if kind == "hubble":
         return {order: np.ones_like(z)}
-    return {k: factor / z**order for k, factor in _STIRLING[order].items()}
+    return {k: factor / z**order for k, factor in STIRLING[order].items()}

@@ -11,12 +11,11 @@ from scipy.special import ndtr, ndtri
 
 from analysis.common.arrays import Array, Frozen, frozen
 from analysis.common.units import unit_label
-from analysis.gp.band import Band, check_sigmas
+from analysis.gp.band import MOST_SIGMAS, Band, check_sigmas
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_MOST_SIGMAS = 3.3  # further out, too few draws are left to mark an edge
 _BATCH = 128  # redshifts at a time, so that a fine grid needs little memory
 _SKEWED = 1.25  # errors that differ by this factor are quoted separately
 
@@ -73,7 +72,7 @@ class Estimate(Frozen):
         sigmas : float
             1 for 68.3%, 2 for 95.4%, and so on up to 3.3.
         """
-        check_sigmas(sigmas, _MOST_SIGMAS)
+        check_sigmas(sigmas, MOST_SIGMAS)
         low, high = quantiles(self.draws, self.weights, [-sigmas, sigmas])
         return float(low), float(np.inf if self.censored and high >= self.limits[1] else high)
 
@@ -94,19 +93,21 @@ class Estimate(Frozen):
         centre, below, above = self.rounded()
         return rf"{centre} \pm {above}" if below == above else f"{centre}^{{+{above}}}_{{-{below}}}"
 
-    def __repr__(self) -> str:
+    def text(self) -> str:
+        """The value and its errors, without the unit."""
         centre, below, above = self.rounded()
-        errors = f"± {above}" if below == above else f"+{above} -{below}"
-        return f"{centre} {errors} {unit_label(self.unit)}".strip()
+        return f"{centre} ± {above}" if below == above else f"{centre} +{above} -{below}"
+
+    def __repr__(self) -> str:
+        return f"{self.text()} {unit_label(self.unit)}".strip()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SampledBand(Band):
     """A band made of weighted draws. Its intervals are credible, and need not be symmetric."""
 
-    unit: str = field(kw_only=True)
-    columns: Columns = field(kw_only=True)
-    weights: Array = field(kw_only=True)
+    _columns: Columns = field(kw_only=True)
+    _weights: Array = field(kw_only=True)
 
     @classmethod
     def from_draws(
@@ -116,6 +117,7 @@ class SampledBand(Band):
         z: Array,
         extrapolated: Array,
         unit: str = "",
+        symbol: str = "",
         has_moments: bool = True,
     ) -> "SampledBand":
         """A ratio whose denominator may vanish has no moments; its quantiles then stand in."""
@@ -123,11 +125,21 @@ class SampledBand(Band):
         parts = (_centred(part, weights) for part in _batches(summarised, len(z)))
         mean, std = np.hstack([(mean, np.linalg.norm(rest, axis=0)) for mean, rest in parts])
         covariance = partial(_covariance, summarised, weights)
-        extras = {"unit": unit, "columns": columns, "weights": weights}
+        extras = {"unit": unit, "symbol": symbol, "_columns": columns, "_weights": weights}
         return cls(z, mean, std, extrapolated, make_covariance=covariance, **extras)  # type: ignore[arg-type]
 
+    @property
+    def draws(self) -> Array:
+        """Whole curves from the posterior: a row a draw, a column a redshift."""
+        return self._columns(slice(None))
+
+    @property
+    def weights(self) -> Array:
+        """The weight of each draw. They add up to 1."""
+        return self._weights
+
     def _quantiles(self, sigmas: ArrayLike) -> Array:
-        parts = _batches(self.columns, len(self.z))
+        parts = _batches(self._columns, len(self.z))
         return np.hstack([quantiles(part, self.weights, sigmas) for part in parts])
 
     @cached_property
@@ -147,7 +159,7 @@ class SampledBand(Band):
         sigmas : float
             1 for 68.3%, 2 for 95.4%, and so on up to 3.3.
         """
-        check_sigmas(sigmas, _MOST_SIGMAS)
+        check_sigmas(sigmas, MOST_SIGMAS)
         if sigmas in (1, 2):
             low, high = self._levels[[2 - int(sigmas), 2 + int(sigmas)]]
         else:

@@ -36,11 +36,12 @@ def slopes(function: Callable[[Array], Array], point: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Proposal:
-    """The prior times exp(−|design · θ − target|² / 2).
+    """The prior's sum of Gaussians times exp(−|design · θ − target|² / 2).
 
     Term i has the probability `shares[i]`, and its draws are `means[i] + normals @ roots[i]`.
     """
 
+    prior: Parameters
     design: Array
     target: Array
     shares: Array
@@ -56,6 +57,12 @@ class Proposal:
     def residuals(self, parameters: Array) -> Array:
         return parameters @ self.design.T - self.target
 
+    def widened(self, factor: float) -> "Proposal":
+        """The same, with errors on the data that many times larger."""
+        return _condition(
+            self.prior, self.design / factor, -self.target / factor, 0 * self.means[0]
+        )
+
 
 def most_probable(
     residuals: Residuals, prior: Parameters, usable: Callable[[Array], bool]
@@ -66,7 +73,7 @@ def most_probable(
 
     def stacked(u: Array) -> Array:
         point = prior.start + root @ u
-        if u.any() and not usable(point):
+        if u.any() and not (np.isfinite(prior.log_correction(point[None])[0]) and usable(point)):
             return np.full(rows + len(u), np.inf)  # the optimiser then takes a shorter step
         return np.append(residuals(point[None]), u + shift)
 
@@ -78,12 +85,14 @@ def most_probable(
     return prior.start + root @ mode.x
 
 
-def least_chi2(residuals: Residuals, start: Array) -> Array:
+def least_chi2(residuals: Residuals, prior: Parameters, start: Array) -> Array:
     """The parameters of least χ² near `start`. The prior sets only their limits."""
     found = least_squares(
         lambda point: residuals(point[None])[0],
         start,
         partial(slopes, residuals),
+        prior.bounds,
+        x_scale="jac",
         ftol=1e-10,
         xtol=1e-10,
         max_nfev=300,
@@ -134,4 +143,4 @@ def _condition(prior: Parameters, jacobian: Array, residuals: Array, point: Arra
     )
     means = prior.mean + np.einsum("ti,tij->tj", triangles[:, :size, size], roots)
     shares = softmax(np.log(prior.shares) + log_evidence)
-    return Proposal(design, target + design @ prior.mean, shares, means, roots)
+    return Proposal(prior, design, target + design @ prior.mean, shares, means, roots)

@@ -1,8 +1,9 @@
 """Weighted draws from the exact posterior, the same ones on every run.
 
 Draws from the linearised posterior are weighted by the ratio of the exact likelihood to the
-linearised one. That nearly always suffices. Where the data are so few that it does not, the ratio
-is brought in by steps, with resampling and Metropolis moves between them (sequential Monte Carlo).
+linearised one. That suffices if the weights are nearly equal. If not, the ratio is brought in by
+steps, with resampling and Metropolis moves between them (sequential Monte Carlo), and the chains
+then run on until they have forgotten where they were.
 """
 
 from functools import cache
@@ -13,18 +14,47 @@ from scipy.special import softmax
 
 from analysis.common.arrays import Array
 from analysis.common.errors import DataError
+from analysis.gp.band import DRAWS
 from analysis.inference.proposal import Proposal, Residuals, systematic
 
-DRAWS = 8192  # which put a mean right to 0.02σ, and the edge of a 95% band to 0.04σ
-LEAST_EFFECTIVE = DRAWS / 2
-_STAGES, _MOVES = 12, 25  # the most steps of tempering, and the moves that follow each
-_ACCEPTANCE = 0.4  # that the moves aim for; near the best for a random walk in a few dimensions
+_NEARLY_EQUAL = 0.8  # the least effective share of the draws; below it, tails may be missing
+_WIDENING = 4.0  # of the errors at the first step, so that particles come in along every arm
+_CHAINS = 2048
+_STAGES, _MOVES = 40, 8  # the most steps of tempering, and the moves between two looks
+_FORGOTTEN = 0.25  # the correlation with its past below which a chain counts as independent of it
+_MEMORIES = 2  # the draws span this many times the chains' memory
+_MOST_MOVES = 1200  # in one such memory; some tens of seconds in all
+_ACCEPTANCE = 0.3  # that the moves aim for; near the best for a random walk
+_SWITCHING = 0.1  # the share of the moves that change the prior's term
+_FREEDOM = 6  # of the Student t that moves are drawn around: tails heavier than a posterior's
 _IMPOSSIBLE = -1e100  # ln of a likelihood of zero, as a number that any power leaves impossible
 
 
-def effective_size(weights: Array) -> float:
-    """How many equally weighted draws are worth as much as these, whose weights add up to 1."""
-    return float(1 / (weights @ weights))
+def effective_share(weights: Array) -> float:
+    """What share of their number draws are worth, with these weights that add up to 1."""
+    return float(1 / (weights @ weights) / len(weights))
+
+
+def next_power(log_ratio: Array, remaining: float) -> float:
+    """The largest power of a ratio, up to `remaining`, that leaves half the draws effective."""
+
+    def spare(power: float) -> float:
+        return effective_share(softmax(power * log_ratio)) - 0.5
+
+    return remaining if spare(remaining) >= 0 else brentq(spare, 0, remaining)
+
+
+def sample(residuals: Residuals, proposal: Proposal) -> tuple[Array, Array]:
+    """Parameter vectors, a row each, and their weights."""
+    terms = systematic(proposal.shares, DRAWS // 2).repeat(2)
+    vectors = proposal.draw(terms, _normals(proposal.means.shape[1]))
+    weights = softmax(_log_ratio(residuals, proposal, vectors))
+    if effective_share(weights) >= _NEARLY_EQUAL:
+        vectors[weights == 0] = vectors[weights.argmax()]  # so that every row is a possible one
+        return vectors, weights
+    chains = _Chains(residuals, proposal.widened(_WIDENING))
+    chains.temper()
+    return chains.draws(), np.full(DRAWS, 1 / DRAWS)
 
 
 @cache
@@ -35,45 +65,111 @@ def _normals(size: int) -> Array:
     return np.stack([half, -half], axis=1).reshape(DRAWS, size)
 
 
-def _log_ratio(residuals: Residuals, proposal: Proposal, parameters: Array) -> Array:
-    linear, exact = proposal.residuals(parameters), residuals(parameters)
-    return np.fmax((np.vecdot(linear, linear) - np.vecdot(exact, exact)) / 2, _IMPOSSIBLE)
+def _log_ratio(residuals: Residuals, proposal: Proposal, vectors: Array) -> Array:
+    linear, exact = proposal.residuals(vectors), residuals(vectors)
+    log_ratio = (np.vecdot(linear, linear) - np.vecdot(exact, exact)) / 2
+    return np.fmax(log_ratio + proposal.prior.log_correction(vectors), _IMPOSSIBLE)
 
 
-def _step(log_ratio: Array, remaining: float) -> float:
-    """The largest power of the ratio, up to `remaining`, that leaves enough effective draws."""
+class _Chains:
+    """Particles that follow proposal × ratio^power. Each is a term of the proposal, and normals.
 
-    def spare(power: float) -> float:
-        return effective_size(softmax(power * log_ratio)) - LEAST_EFFECTIVE
+    They form two halves, and each half moves by the shape of the other. Moves fitted to the very
+    particles that make them would draw those together.
+    """
 
-    return remaining if spare(remaining) >= 0 else brentq(spare, 0, remaining)
+    def __init__(self, residuals: Residuals, proposal: Proposal) -> None:
+        self.residuals, self.proposal, self.random = residuals, proposal, np.random.default_rng(1)
+        self.terms = self.random.permutation(systematic(proposal.shares, DRAWS)).reshape(2, -1)
+        self.normals = self.random.standard_normal((*self.terms.shape, proposal.means.shape[1]))
+        self.log_ratio = self._log_ratio(self.terms, self.normals)
+        self.power, self.stride = 0.0, 0.5
 
+    def temper(self) -> None:
+        """Raise the power to 1."""
+        for _ in range(_STAGES):
+            step = next_power(self.log_ratio.ravel(), remaining := 1 - self.power)
+            self.power += step
+            weights = softmax(step * self.log_ratio, axis=1)
+            kept = [[0], [1]], np.array([systematic(half, _CHAINS // 2) for half in weights])
+            self.terms, self.normals = self.terms[kept], self.normals[kept]
+            self.log_ratio = self.log_ratio[kept]
+            self._adapt()
+            if step == remaining:
+                return
+        raise _too_far_from_gaussian()
 
-def sample(residuals: Residuals, proposal: Proposal) -> tuple[Array, Array]:
-    """Parameter vectors, a row each, and their weights."""
-    terms = systematic(proposal.shares, DRAWS // 2).repeat(2)
-    normals = _normals(proposal.means.shape[1])
-    parameters = proposal.draw(terms, normals)
-    log_ratio = _log_ratio(residuals, proposal, parameters)
-    random, remaining, stride = np.random.default_rng(1), 1.0, 0.5
-    for _ in range(_STAGES):
-        step = _step(log_ratio, remaining)
-        weights = softmax(step * log_ratio)
-        if step == remaining:
-            parameters[weights == 0] = parameters[weights.argmax()]  # so that every row exists
-            return parameters, weights
-        remaining -= step
-        kept = systematic(weights, DRAWS)
-        terms, normals, log_ratio = terms[kept], normals[kept], log_ratio[kept]
+    def draws(self) -> Array:
+        """Run until the past is forgotten, and then keep states at even intervals."""
+        past, moves = self._vectors(self.terms, self.normals), 0
+        while _correlation(past, self._vectors(self.terms, self.normals)) > _FORGOTTEN:
+            self._adapt()
+            if (moves := moves + _MOVES) > _MOST_MOVES:
+                raise _too_far_from_gaussian()
+        states, count = [], DRAWS // _CHAINS
+        for _ in range(count):
+            for _ in range(-(-_MEMORIES * moves // count)):
+                self._move()
+            states.append(self._vectors(self.terms, self.normals))
+        return np.vstack(states)
+
+    def _adapt(self) -> None:
+        """Take the other half's shape, and move for a while, tuning the stride."""
+        others = self.normals[::-1]
+        self.centre = others.mean(axis=1, keepdims=True)
+        covariance = (others - self.centre).mT @ (others - self.centre) / others.shape[1]
+        self.root = np.linalg.cholesky(covariance).mT
+        self.whitening = np.linalg.solve(self.root, np.eye(others.shape[2]))
         for _ in range(_MOVES):
-            # This move leaves the proposal as it is, so the ratio alone decides on it.
-            moved = np.cos(stride) * normals + np.sin(stride) * random.normal(size=normals.shape)
-            new = _log_ratio(residuals, proposal, proposal.draw(terms, moved))
-            accepted = (1 - remaining) * (log_ratio - new) < random.exponential(size=DRAWS)
-            normals[accepted], log_ratio[accepted] = moved[accepted], new[accepted]
-            stride = min(stride * np.exp(2 * (accepted.mean() - _ACCEPTANCE)), np.pi / 2)
-        parameters = proposal.draw(terms, normals)
-    raise DataError(
+            self.stride = min(self.stride * np.exp(self._move() - _ACCEPTANCE), np.pi / 2)
+
+    def _move(self) -> float:
+        """One Metropolis step of every chain. Returns the share that was accepted.
+
+        It turns a point part of the way towards a fresh one, in a manner that leaves a Student t of
+        the chains' shape as it is. The stride can then stay long in any number of dimensions.
+        """
+        random, shape, freedom = self.random, self.terms.shape, _FREEDOM + self.normals.shape[2]
+        white = (self.normals - self.centre) @ self.whitening
+        width = np.sqrt((_FREEDOM + np.vecdot(white, white)) / random.chisquare(freedom, shape))
+        angle = np.minimum(self.stride * np.exp(random.uniform(-1, 1, shape)), np.pi / 2)
+        # A few chains try another term of the prior instead, which is how hyperparameters mix.
+        switching = (random.random(shape) < _SWITCHING) & (len(self.proposal.shares) > 1)
+        others = np.searchsorted(self.proposal.shares.cumsum()[:-1], random.random(shape))
+        terms, angle = np.where(switching, others, self.terms), angle * ~switching
+        fresh = (width * np.sin(angle))[..., None] * random.standard_normal(white.shape)
+        turned = np.cos(angle)[..., None] * white + fresh
+        normals = self.centre + turned @ self.root
+
+        def log_density(normals: Array, white: Array, log_ratio: Array) -> Array:
+            student = -freedom / 2 * np.log1p(np.vecdot(white, white) / _FREEDOM)
+            return self.power * log_ratio - np.vecdot(normals, normals) / 2 - student
+
+        log_ratio = self._log_ratio(terms, normals)
+        before = log_density(self.normals, white, self.log_ratio)
+        taken = before - log_density(normals, turned, log_ratio) < random.exponential(size=shape)
+        self.terms[taken], self.normals[taken] = terms[taken], normals[taken]
+        self.log_ratio[taken] = log_ratio[taken]
+        return float(taken[~switching].mean())
+
+    def _log_ratio(self, terms: Array, normals: Array) -> Array:
+        vectors = self._vectors(terms, normals)
+        return _log_ratio(self.residuals, self.proposal, vectors).reshape(terms.shape)
+
+    def _vectors(self, terms: Array, normals: Array) -> Array:
+        order = np.argsort(terms, axis=None, kind="stable")
+        drawn = self.proposal.draw(terms.ravel()[order], normals.reshape(len(order), -1)[order])
+        return drawn[np.argsort(order)]
+
+
+def _correlation(past: Array, now: Array) -> float:
+    """The highest correlation of a coordinate between two times: in rank, so no stray rules it."""
+    past, now = (each.argsort(axis=0).argsort(axis=0) - (len(each) - 1) / 2 for each in (past, now))
+    return float(np.max(np.mean(past * now, axis=0) / past.var(axis=0)))
+
+
+def _too_far_from_gaussian() -> DataError:
+    return DataError(
         "The posterior of these data is too far from Gaussian to be sampled reliably. Check their "
         "units, their errors and that they agree with one another, or add more data."
     )

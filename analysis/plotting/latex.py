@@ -2,60 +2,92 @@
 
 import re
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 from pylatexenc.latexencode import unicode_to_latex
 
 from analysis.common.arrays import Array
+from analysis.common.units import bracketed
+
+if TYPE_CHECKING:
+    from analysis.inference.draws import Estimate
 
 _SUBSCRIPTS = str.maketrans("₀₁₂ₘₐ", "012ma")
-_LINE = (
-    345.0  # points: the text of LaTeX's article class, which is narrower than any journal's page
-)
+PAGE, COLUMN = 345.0, 240.0  # points: the text of LaTeX's article class, and a journal's column
 _GAP = 8.0  # points between columns
 _SIZES = {"normalsize": 1.0, "small": 0.93, "footnotesize": 0.85, "scriptsize": 0.8}  # as widths
 _LONGEST_WORD = 16  # characters; a longer one, such as a file's name, may be broken anywhere
 
 
-def latex_table(cells: pd.DataFrame, numeric: Sequence[bool], caption: str) -> str:
-    """A floating table of plain text. `numeric` columns are set right, and are never wrapped."""
-    rows = [list(cells.columns), *cells.to_numpy().tolist()]
-    size, shares = _layout(rows, numeric)
-    lines = [
-        " & ".join(
-            _cell(text, share, right, heading=row is rows[0])
-            for text, share, right in zip(row, shares, numeric, strict=True)
-        )
-        + r" \\"
-        for row in rows
+class Maths(str):
+    """A cell of ours that holds mathematics. As a string it is about as wide as it will be set."""
+
+    latex: str
+
+    @classmethod
+    def of(cls, estimate: "Estimate") -> "Maths":
+        """A value with its errors."""
+        cell = cls("±".join(estimate.rounded()[::2]) + ".")
+        cell.latex = f"${estimate.latex()}$"
+        return cell
+
+    @classmethod
+    def symbol(cls, latex: str, label: str, unit: str) -> "Maths":
+        """A quantity's symbol, followed by its unit and by what its label has in brackets."""
+        rest = "".join(label.partition(" (")[1:]) + bracketed(unit)
+        cell = cls(f"H0{rest}")
+        cell.latex = f"${latex}${_escaped(rest)}"
+        return cell
+
+
+def latex_table(
+    blocks: Sequence[list[list[str]]], numeric: Sequence[bool], caption: str, line: float = PAGE
+) -> str:
+    """A floating table of plain text, of one or more blocks whose first rows are their headings.
+
+    `numeric` columns are set right, and are never wrapped. The table fits a `line` of that width.
+    """
+    blocks = [[row + [""] * (len(numeric) - len(row)) for row in block] for block in blocks]
+    size, shares = _layout(blocks, numeric, line)
+
+    def set_row(row: list[str], heading: bool = False) -> str:
+        cells = zip(row, shares, numeric, strict=True)
+        return " & ".join(_cell(*cell, heading) for cell in cells) + r" \\"
+
+    body = [
+        "\n".join([set_row(head, True), r"\midrule", *map(set_row, rest)]) for head, *rest in blocks
     ]
     return "\n".join(
         [
             r"\begin{table}",
             rf"\caption{{{_escaped(caption)}}}",
             rf"\centering\{size}\setlength{{\tabcolsep}}{{{_GAP / 2:g}pt}}",
+            r"\renewcommand{\arraystretch}{1.2}",
             rf"\begin{{tabular}}{{{''.join('r' if right else 'l' for right in numeric)}}}",
-            *(r"\toprule", lines[0], r"\midrule", *lines[1:], r"\bottomrule"),
+            *(r"\toprule", "\n\\midrule\n".join(body), r"\bottomrule"),
             r"\end{tabular}",
             "\\end{table}\n",
         ]
     )
 
 
-def _layout(rows: list[list[str]], numeric: Sequence[bool]) -> tuple[str, Array]:
+def _layout(
+    blocks: Sequence[list[list[str]]], numeric: Sequence[bool], line: float
+) -> tuple[str, Array]:
     """The largest type that fits, and each wrapped column's share of the line; 0 if unwrapped."""
+    rows = [block[0] for block in blocks] + [row for block in blocks for row in block[1:]]
     whole = np.array([[_width(text) for text in row] for row in rows])
     least = np.array([[max(map(_width, _words(text)), default=0) for text in row] for row in rows])
-    least[1:, numeric] = whole[1:, numeric]
-    whole, least, room = whole.max(axis=0), least.max(axis=0), _LINE - _GAP * len(numeric)
+    least[len(blocks) :, numeric] = whole[len(blocks) :, numeric]
+    whole, least, room = whole.max(axis=0), least.max(axis=0), line - _GAP * len(numeric)
     if whole.sum() <= room:
         return "normalsize", 0 * whole
     smaller = list(_SIZES)[1:]
     size = next((name for name in smaller if _SIZES[name] * least.sum() <= room), smaller[-1])
     spare, wanted = max(room / _SIZES[size] - least.sum(), 0), whole - least
     widths = least + wanted * min(1, spare / max(wanted.sum(), 1))
-    return size, np.where(widths < whole, widths * _SIZES[size] / _LINE, 0)
+    return size, np.where(widths < whole, widths * _SIZES[size] / line, 0)
 
 
 def _width(text: str) -> float:
@@ -70,7 +102,7 @@ def _words(text: str) -> list[str]:
 
 
 def _cell(text: str, share: float, right: bool, heading: bool) -> str:
-    escaped = _escaped(text)
+    escaped = text.latex if isinstance(text, Maths) else _escaped(text)
     if share and (heading or not right):
         side, line = "raggedleft" if right else "raggedright", "b" if heading else "t"
         return rf"\parbox[{line}]{{{share:.3f}\linewidth}}{{\{side}\strut {escaped}\strut}}"

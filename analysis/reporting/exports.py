@@ -41,7 +41,8 @@ def write_latex(table: Table, folder: Path) -> Path:
     """The table as the page shows it, for LaTeX with the booktabs package."""
     numeric = [bool(column.format) for column in table.columns if column.label]
     title = "" if table.name.startswith("table-") else f"{table.title}. "  # LaTeX numbers its own
-    text = latex_table(cells(table), numeric, title + table.caption)
+    shown = cells(table)
+    text = latex_table([[list(shown), *shown.to_numpy().tolist()]], numeric, title + table.caption)
     (path := folder / f"{table.name}.tex").write_text(text, encoding="utf-8")
     return path
 

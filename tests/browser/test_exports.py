@@ -8,9 +8,9 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
+import analysis as hg
 from analysis.plotting.latex import latex_table
 
 DOCUMENT = "\\documentclass{article}\\usepackage{booktabs}\\begin{document}\n%s\\end{document}"
@@ -41,12 +41,25 @@ def test_every_table_compiles_and_fits_the_page(site, tmp_path):
 
 def test_a_users_long_and_odd_names_fit_too(tmp_path):
     name = r"[my]_very_long_file_NAME_of_CHRONOMETERS_with_50%_&_$x$_\input{f}_#1_é.csv"
-    cells = pd.DataFrame({"Data": [name, "*"], **{f"χ², model {n}": "−1402.9" for n in range(5)}})
+    head, numbers = [f"χ², model {n}" for n in range(5)], ["−1402.9"] * 5
+    cells = [[["Data", *head], [name, *numbers], ["*", *numbers]]]
     tables = {
         "odd": latex_table(cells, [False, *[True] * 5], f"The fit to {name}."),
         "too wide": r"\noindent\mbox{" + "wide " * 30 + "}",
     }
     assert list(complaints(tables, tmp_path)) == ["too wide"]
+
+
+def test_a_comparison_fits_a_journals_column(cc, catalogue_set, tmp_path):
+    sn, bao = catalogue_set("union3"), catalogue_set("desi-dr2")
+    fits = {
+        "Chronometers, Union3 & DESI": hg.reconstruct(cc, sn, bao),
+        "the same, curved": hg.reconstruct(cc, sn, bao, model="w0wa", curvature=True),
+        "50% of_it": hg.reconstruct(sn, bao),
+        "chronometers": hg.reconstruct(cc),
+    }
+    table = r"\columnwidth=240pt\hsize=240pt " + hg.compare(fits).to_latex("Four fits.")
+    assert complaints({"comparison": table}, tmp_path) == {}
 
 
 def test_the_readme_quotes_the_scorecard(site):

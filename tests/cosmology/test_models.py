@@ -16,6 +16,7 @@ from analysis.datasets import Dataset
 
 MODELS = [(0.3, -1, 0), (0.32, -0.75, -0.86), (0.2, -1.3, 0.6), (1, -1, 0)]
 Z = np.array([0.001, 0.03, 0.4, 1.1, 2.33, 8, 20])
+NUMBERS = dict.fromkeys(["H0", "H0_rd"], ("km / (Mpc s)", (0, np.inf)))
 H0, RD, MB = 70.0, 147.0, -19.3
 
 
@@ -52,7 +53,7 @@ def universe(model, free_form, count=1):
 def exact_history(model):
     """A history whose every draw is the model."""
     survey = Survey(probes_of(exact_data(model)))
-    return History(universe(model, True, 50), np.full(50, 0.02), survey, {}, ())
+    return History(universe(model, True, 50), np.full(50, 0.02), survey, NUMBERS, None, {})
 
 
 @pytest.mark.parametrize("free_form", [False, True])

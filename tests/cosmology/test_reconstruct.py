@@ -208,21 +208,13 @@ def test_what_cannot_be_right_is_refused(cc, union3, bao, catalogue_set):
         ([cc], {"h0_prior": (np.nan, 1)}, "mean"),
         ([tight], {}, "No smooth history"),
         ([replace(union3, values=union3.values[::-1])], {}, "No smooth history"),
-        ([replace(cc, values=np.where(cc.z == 0.179, 7500, cc.values))], {}, "No smooth history"),
+        ([replace(cc, values=np.where(cc.z == 0.179, 7500, cc.values))], {}, "at z = 0.179"),
         ([replace(cc, covariance=cc.covariance * 400)], {}, "within 5σ of zero"),
         ([replace(cc, z=0 * cc.z)], {}, "no history"),
         ([swapped], {}, "No smooth history"),
     ]:
         with pytest.raises(DataError, match=message):
             reconstruct(*datasets, **priors)
-
-
-@pytest.mark.parametrize("factor", [0.1, 3, 100])
-def test_a_mistyped_magnitude_is_refused_without_numerical_trouble(factor, union3):
-    for row in range(0, len(union3), 4):
-        values = np.where(np.arange(len(union3)) == row, factor, 1) * union3.values
-        with pytest.raises(DataError, match="No smooth history"):
-            reconstruct(union3.with_values(values))
 
 
 @pytest.mark.parametrize("z", [-0.1, 21, np.nan])

@@ -52,7 +52,7 @@ def test_surveys_of_other_depths(last):
 def test_the_derived_numbers(catalogue_set):
     datasets = [catalogue_set(name) for name in ("cc31", "pantheon-binned", "desi-dr2")]
     survey = Survey(probes_of(datasets))
-    mocks = Mocks(survey, u := truth_of(COSMOLOGIES[1]).seen_by(survey))
+    mocks = Mocks(survey, u := truth_of(COSMOLOGIES[1], 3).seen_by(survey))
     truth = {
         "z_t": brentq(lambda z: u.at(z).q.item(), 0.3, 2),
         "r_d": u.r_d.item(),

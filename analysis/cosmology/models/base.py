@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from analysis.common.arrays import Array
 from analysis.cosmology.grid import Grid
+from analysis.cosmology.models.shape_prior import ShapePrior
 from analysis.inference.parameters import Parameter
 
 if TYPE_CHECKING:
@@ -23,6 +24,17 @@ class Model(ABC):
     name: str
     grid: Grid
     """The nodes on which distances are integrated."""
+    free_form = False
+    """Whether it is a Gaussian process, which can follow any history."""
+    default_prior = ShapePrior()
+
+    def __init__(self, prior: ShapePrior | None = None) -> None:
+        self.prior = (prior or ShapePrior()).over(self.default_prior)
+
+    @property
+    def derivatives(self) -> float:
+        """How many derivatives H has."""
+        return 3
 
     @abstractmethod
     def parameters(self) -> list[Parameter]:
@@ -37,9 +49,9 @@ class Model(ABC):
         return False
 
     def dark_energy(self, u: "Universe") -> Array:
-        """Dark energy's density in units of today's critical density: what matter leaves."""
-        return u.E**2 - u.omega_m * (1 + u.z) ** 3
+        """Dark energy's density in units of today's critical density: what the rest leave."""
+        return u.E**2 - u.omega_m * (1 + u.z) ** 3 - u.omega_k * (1 + u.z) ** 2
 
     def equation_of_state(self, u: "Universe") -> Array:
-        """w, from 2q = 1 + 3 w Ω_DE."""
-        return (2 * u.q - 1) * u.E**2 / (3 * self.dark_energy(u))
+        """w, from 2q = 1 − Ω_k(z) + 3 w Ω_DE(z)."""
+        return ((2 * u.q - 1) * u.E**2 + u.omega_k * (1 + u.z) ** 2) / (3 * self.dark_energy(u))

@@ -28,6 +28,10 @@ class Measurement(ABC):
     values: Array
     cholesky: Array
     notes: tuple[str, ...] = ()
+    measures: frozenset[str] = frozenset()
+    """Which of H, DM, DL, DV and FAP it measures, each up to a scale; none if that is unknown."""
+    ignored: Array | None = None
+    """A direction of the whitened residuals that does not count: that of a row left out."""
     powers: ClassVar[Mapping[str, float]] = {}
     """Powers of scales by which this multiplies their priors, which are flat in the logarithm."""
 
@@ -49,7 +53,10 @@ class Measurement(ABC):
 
     def whiten(self, columns: Array) -> Array:
         """Columns of residuals, made independent and of unit variance."""
-        return solve_triangular(self.cholesky, columns, lower=True, check_finite=False)
+        white = solve_triangular(self.cholesky, columns, lower=True, check_finite=False)
+        if self.ignored is not None:
+            white -= np.multiply.outer(self.ignored, self.ignored @ white)
+        return white
 
     def residuals(self, grid: Grid, fiducial: Universe) -> Callable[[Universe], Array]:
         """The function from universes to rows of numbers whose squares add up to χ²."""

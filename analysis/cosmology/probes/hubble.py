@@ -9,6 +9,8 @@ from analysis.cosmology.universe import Universe
 class Hubble(Table):
     """H(z), in any one unit."""
 
+    only = "H"
+
     def observe(self, u: Universe, quantity: str) -> Array:
         return u.H
 

@@ -1,8 +1,12 @@
 """Type Ia supernovae: luminosity distances, up to an offset that is free for each set."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
 from analysis.common.arrays import Array
+from analysis.common.errors import DataError
 from analysis.cosmology.probes.table import Table
 from analysis.cosmology.universe import MAGNITUDES_PER_E_FOLD, Universe
 from analysis.datasets.dataset import Dataset
@@ -10,11 +14,26 @@ from analysis.inference.parameters import FLAT, Parameter
 
 # Type Ia supernovae have M_B near −19.3. Values that imply none in this range are distance moduli.
 MB_RANGE = (-22.0, -16.5)
+_HUBBLE_FLOW = 0.01  # below this redshift, a peculiar velocity of 300 km/s moves z by over 10%
+
+
+def in_hubble_flow(data: Any) -> Any:
+    """Supernovae without the nearest, unless the user has set `z_min`. Other data just pass."""
+    if not isinstance(data, Dataset) or data.kind != "supernova" or data.z_min is not None:
+        return data
+    if not (nearby := data.z < _HUBBLE_FLOW).any():
+        return data
+    where = f"below z = {_HUBBLE_FLOW}, where peculiar velocities dominate"
+    if nearby.all():
+        raise DataError(f"Every row of {data.name} is {where}. Set `z_min` = 0 to keep them.")
+    note = f"{nearby.sum()} row(s) {where}, are left out. Set `z_min` = 0 to keep them."
+    return replace(data[~nearby], name=data.name, notes=(*data.notes, note))
 
 
 class Supernovae(Table):
     """m = 5 log₁₀(D_L H₀/c) + offset, where D_L takes its factor 1+z from the Sun's frame."""
 
+    only = "DL"
     logarithmic = True
 
     def __init__(self, data: Dataset, name: str) -> None:

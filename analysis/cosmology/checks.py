@@ -1,0 +1,101 @@
+"""What a fit refuses, and the cautions that it gives."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from scipy.special import chdtr, chdtrc
+
+from analysis.common.errors import DataError
+from analysis.cosmology.history import History
+from analysis.cosmology.probes import Bao, Supernovae
+from analysis.cosmology.probes.table import Table
+from analysis.cosmology.survey import SIGNAL, Survey
+
+UNUSUAL = 1e-3  # what honest data do less often than this gets a note,
+IMPOSSIBLE = 1e-9  # and what they do less often than this is refused
+_TWICE = 2**2  # χ² must also be off by this factor: errors wrong by a fifth are no slip
+_TENSION = 3.0  # σ between a fit and a prior
+
+
+def check_survey(survey: Survey) -> None:
+    """Refuse data that hold no history."""
+    if survey.z_range[1] == 0:
+        raise DataError("Every row is at z = 0, so there is no history to reconstruct.")
+    if survey.unit is not None and survey.signal < SIGNAL:
+        raise DataError(
+            f"The data that would set the scale are within {SIGNAL:g}σ of zero, so they cannot. "
+            "Check that their errors are in the units of their values, and are not variances; or "
+            "add `h0_prior`."
+        )
+
+
+def check_fit(survey: Survey, chi2: Mapping[str, float], model: str) -> None:
+    """Refuse data that scatter by over twice their errors, beyond any chance."""
+    failures = [
+        f"χ² = {chi2[name]:.4g} for the {count} rows of {name}"
+        for name, count in survey.rows.items()
+        if not (chi2[name] < _TWICE * count or chdtrc(count, chi2[name]) > IMPOSSIBLE)
+    ]
+    if failures:
+        raise DataError(
+            f"No smooth history of the {model} model fits these data: {', '.join(failures)}. Its "
+            "error bars would mean nothing. Look for outliers, errors that are too small, "
+            "mislabelled columns, or data sets and priors that contradict one another."
+        )
+
+
+def data_notes(survey: Survey) -> Iterator[str]:
+    """The data sets' own cautions, and what is assumed of them."""
+    yield from (f"{probe.name}: {note}" for probe in survey.probes for note in probe.notes)
+    if survey.unit is None:
+        yield "Nothing sets the scale, so the result is H/H0, and H0 is not determined."
+    elif not survey.in_mpc:
+        yield (
+            "H is not in km/s/Mpc, to judge by its size, and is given in the data's own units. "
+            "If these are H/H0, add `h0_prior` = (1, 0.001) to use the fact that E(0) = 1."
+        )
+    for kind, label in ((Supernovae, "supernova sets"), (Bao, "BAO sets")):
+        if sum(isinstance(probe, kind) for probe in survey.probes) > 1:
+            yield (
+                f"The {label} are taken to be independent. Published compilations often share "
+                "objects; if these do, the errors are too small."
+            )
+
+
+def fit_notes(
+    survey: Survey, chi2: Mapping[str, float], fitted: Mapping[str, float]
+) -> Iterator[str]:
+    """Cautions on a χ² that is too high or far too low. `fitted` counts each set's parameters.
+
+    A forecast without noise has no χ² either, so only absurd errors get a low one refused.
+    """
+    for probe in survey.probes:
+        name, rows, value = probe.name, len(probe.values), chi2[probe.name]
+        freedom = rows - fitted[name]
+        if (chance := chdtrc(rows, value)) < UNUSUAL:
+            yield f"The fit to {name} is poor (p = {chance:.1g}), so the errors may be too small."
+        elif freedom > 1 and _TWICE * value < freedom and chdtr(freedom, value) < UNUSUAL**2:
+            finding = f"χ² = {value:.2g} is far too low for the {rows} rows of {name}"
+            advice = (
+                "Check that the matrix is not an inverse, nor the errors variances or per cent."
+            )
+            if isinstance(probe, Table) and np.median(probe.relative_errors) > 1:
+                raise DataError(f"{finding}, whose errors are over 100%. {advice}")
+            yield f"{finding}: unless they are free of noise, their errors are wrong. {advice}"
+    for prior in survey.priors:
+        if (pull := np.sqrt(chi2[prior.name])) > _TENSION:
+            yield f"The fit lies {pull:.1f}σ from {prior.name}: the inputs disagree."
+
+
+def shift(history: History, without: History) -> str:
+    """What leaving a row out does to H₀, and to the number that it moves most."""
+    ours, theirs = history.estimates, without.estimates
+    moved = {
+        label: abs(ours[label].median - one.median) / one.std
+        for label, one in theirs.items()
+        if label in ours
+    }
+    labels = dict.fromkeys([*moved.keys() & {"H0"}, max(moved, key=moved.__getitem__)])
+    return " and ".join(
+        f"{label} from {theirs[label]} to {ours[label]} ({moved[label]:.1f}σ)" for label in labels
+    )
