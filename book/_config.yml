@@ -28,6 +28,7 @@ sphinx:
       - jupyter_book
       - myst_nb
       - sphinx.ext.autodoc
+      - sphinx.ext.napoleon
       - sphinx_book_theme
       - sphinx_comments
       - sphinx_copybutton
@@ -62,6 +63,8 @@ sphinx:
     autodoc_member_order: bysource
     autodoc_default_options: { members: true, inherited-members: "BaseException, tuple" }
     add_module_names: false
+    napoleon_use_ivar: true
+    napoleon_use_rtype: false
 
     html_context: { default_mode: auto }
     html_use_index: false

@@ -131,15 +131,19 @@ class Numbers(Frozen):
 
     @cached_property
     def transition_redshift(self) -> Estimate:
-        """Where the latest acceleration began: the lowest z at which q rises through zero.
+        """Where the acceleration began: q rises through zero, and ȧ = H/(1+z) is at its least.
 
-        A draw with no such point counts as lying at 0 if it never accelerates, and else at the far
-        end of the data. The result is refused unless its 68% interval lies inside the data.
+        A wiggle can take q through zero again, but not to a lower ȧ. A draw that is slowest today,
+        or at the far end of the data, counts as lying there. The result is refused unless its 68%
+        interval lies inside the data.
         """
         low, high = self.z_range
         u = self.universes.at(np.geomspace(1, 1 + high, _SEARCH) - 1)
-        found = _first_zero(u.z, u.q, (u.q[:, :-1] < 0) & (u.q[:, 1:] >= 0))
-        found = np.where(np.isnan(found), high * (u.q[:, -1] < 0), found)
+        slowest = np.argmin(u.E / (1 + u.z), axis=1)
+        rising = (u.q[:, :-1] < 0) & (u.q[:, 1:] >= 0)
+        beside = np.abs(np.arange(_SEARCH - 1) + 0.5 - slowest[:, None]) < 1
+        found = _first_zero(u.z, u.q, rising & beside)
+        found = np.where(np.isnan(found), np.append(u.z[:-1], high)[slowest], found)
         below, above = self.weights @ (found <= low), self.weights @ (found >= high)
         if max(below, above) > ndtr(-1):
             raise DataError(

@@ -25,8 +25,13 @@ Columns: TypeAlias = Callable[[slice], Array]
 
 def quantiles(draws: Array, weights: Array, sigmas: ArrayLike) -> Array:
     """The quantiles of the draws that lie `sigmas` from the mean of a Gaussian."""
-    columns = np.ascontiguousarray(draws.T)  # which sort faster
-    return np.quantile(columns, ndtr(sigmas), axis=-1, weights=weights, method="inverted_cdf")
+    columns = np.ascontiguousarray(draws.reshape(len(draws), -1).T)  # which sort faster
+    order, levels = np.argsort(columns), ndtr(np.ravel(sigmas))
+    ranks = np.array(
+        [np.searchsorted(shares, levels) for shares in weights[order].cumsum(axis=1)], int
+    )
+    picked = np.take_along_axis(order, ranks.reshape(len(order), len(levels)), axis=1)
+    return np.take_along_axis(columns, picked, axis=1).T.reshape(np.shape(sigmas) + draws.shape[1:])
 
 
 def _centred(draws: Array, weights: Array) -> tuple[Array, Array]:

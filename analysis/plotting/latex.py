@@ -77,8 +77,10 @@ def _layout(
 ) -> tuple[str, Array]:
     """The largest type that fits, and each wrapped column's share of the line; 0 if unwrapped."""
     rows = [block[0] for block in blocks] + [row for block in blocks for row in block[1:]]
-    whole = np.array([[_width(text) for text in row] for row in rows])
-    least = np.array([[max(map(_width, _words(text)), default=0) for text in row] for row in rows])
+    whole: Array = np.array([[_width(text) for text in row] for row in rows])
+    least: Array = np.array(
+        [[max(map(_width, _words(text)), default=0) for text in row] for row in rows]
+    )
     least[len(blocks) :, numeric] = whole[len(blocks) :, numeric]
     whole, least, room = whole.max(axis=0), least.max(axis=0), line - _GAP * len(numeric)
     if whole.sum() <= room:
@@ -94,7 +96,7 @@ def _width(text: str) -> float:
     """A slight overestimate, in points, of a text's width in 10-point Computer Modern."""
     narrow = len(re.findall(r"[ijl.,:; ()\[\]]", text))
     middling = len(re.findall(r"[a-hkn-vx-z\d/]", text))
-    return 3.6 * narrow + 5.2 * middling + 8.0 * (len(text) - narrow - middling)
+    return 3.6 * narrow + 5.3 * middling + 8.3 * (len(text) - narrow - middling)
 
 
 def _words(text: str) -> list[str]:

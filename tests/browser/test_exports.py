@@ -13,6 +13,8 @@ import pytest
 import analysis as hg
 from analysis.plotting.latex import latex_table
 
+pytestmark = pytest.mark.browser
+
 DOCUMENT = "\\documentclass{article}\\usepackage{booktabs}\\begin{document}\n%s\\end{document}"
 
 

@@ -44,10 +44,10 @@ def assert_same(first, second, sigmas, factor=1):
 
 
 def test_the_bands_are_not_vague(cc, bao, catalogue_set):
-    assert reconstruct(cc).h0.std <= 7.5
+    assert reconstruct(cc).h0.std <= 6.3
     history = reconstruct(cc, catalogue_set("pantheon-plus"), bao)
     assert history.h0.std <= 1.8
-    assert history.q0.std <= 0.13
+    assert history.q0.std <= reconstruct(catalogue_set("pantheon-plus"), bao).q0.std <= 0.14
     assert history.h0.mean == pytest.approx(67.9, abs=1)
 
 

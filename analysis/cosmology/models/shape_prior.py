@@ -17,6 +17,9 @@ Span: TypeAlias = float | tuple[float, float]
 # is what makes the bands cover, and precise data can still ask for a much rougher history.
 LONG_POWER, SHORT_POWER = 4, 1
 SHORT_KERNEL = "m32"  # the roughest that leaves H two derivatives
+# Today a curve is held from one side only, so features narrower than data can see would set the
+# error of its value. The short part's length therefore doubles over this last stretch of ln(1+z).
+EDGE = 0.1
 _STEPS = {"amplitude": 0.42, "length": 0.4, "short_amplitude": 0.7, "short_length": 0.4}
 """The mean spacing, in the logarithm, of the points of the rule that stands for each range."""
 _MOST_TERMS = 2000  # of the sum, each of which costs a factorisation
@@ -27,7 +30,7 @@ class ShapePrior:
     """The Gaussian process of `reconstruct`. What is left out keeps the model's default.
 
     An amplitude or a length is a range (low, high), which is marginalised over, or one number,
-    which fixes it. Lengths are in ln(1+z). The bands' coverage is measured only for the defaults.
+    which fixes it. The bands' coverage is measured only for the defaults.
 
     Parameters
     ----------
@@ -36,11 +39,11 @@ class ShapePrior:
     amplitude : float or (low, high), optional
         The long part's σ. Its density in ln A falls as A⁻⁴.
     length : float or (low, high), optional
-        The long part's length, uniform in the logarithm.
+        The long part's length in ln(1+z), uniform in the logarithm.
     short_amplitude : float or (low, high), optional
         The σ of the short part, a Matérn 3/2. Its density in ln A falls as 1/A. 0 leaves it out.
     short_length : float or (low, high), optional
-        The short part's length.
+        The short part's length in ln(1+z). It rises to twice that at z = 0.
 
     Examples
     --------
@@ -85,13 +88,15 @@ class ShapePrior:
         terms: list[Any] = list(product(self.kernel or (), *rules))
         if len(terms) > _MOST_TERMS:
             raise DataError("The prior's ranges are too wide to marginalise over. Narrow some.")
-        distance, covariances, shares = np.abs(x[:, None] - x), [], []
+        eased = EDGE * np.logaddexp(0, x / EDGE)  # its slope is ½ today, and soon 1
+        in_x, in_eased = (np.abs(each[:, None] - each) for each in (x, eased))
+        covariances, shares = [], []
         for name, *points in terms:
             (amplitude, length, short, short_length), weights = np.transpose(points)
-            kernel = Kernel.of(name, amplitude, length) + Kernel.of(
-                SHORT_KERNEL, short, short_length
+            long_part = Kernel.of(name, amplitude, length)(in_x)
+            covariances.append(
+                trend + long_part + Kernel.of(SHORT_KERNEL, short, short_length)(in_eased)
             )
-            covariances.append(trend + kernel(distance))
             shares.append(weights.prod() * amplitude**-LONG_POWER * (short or 1) ** -SHORT_POWER)
         variances, axes = np.linalg.eigh(covariances)  # a smooth kernel's matrix is singular
         roots = axes * np.sqrt(variances.clip(0))[:, None] @ axes.mT
