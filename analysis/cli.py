@@ -74,10 +74,9 @@ def _reconstruct(options: argparse.Namespace) -> None:
 def _data(options: argparse.Namespace) -> None:
     from analysis.datasets import describe
 
-    names = ("kind", "columns", "covariance", "systematics", "z_min", "z_max")
-    given = {name: value for name in names if (value := getattr(options, name)) is not None}
-    if "columns" in given:
-        given["columns"] = dict(given["columns"])
+    given = {n: value for n, value in vars(options).items() if n not in ("command", "data")}
+    given["columns"] = options.columns and dict(options.columns)
+    given["quantity"] = options.quantity and " ".join(options.quantity)
     print(describe(options.data, **given))
 
 
@@ -178,6 +177,18 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--covariance", metavar="FILE", help="the total covariance matrix")
     add("--systematics", metavar="FILE", help="a covariance matrix to add to the table's errors")
+    add("--correlation", metavar="FILE", help="a correlation matrix, for the table's errors")
+    add(
+        "--quantity",
+        action="extend",
+        nargs="+",
+        metavar="LABEL",
+        help="what every row holds, as in DH or DL, or what type codes mean: 3=DV/rd 7=rd/DV",
+    )
+    add("--fiducial-rd", type=float, metavar="MPC", help="the fiducial r_d that BAO are scaled by")
+    add("--asymmetric", choices=["mean", "larger"], help="the error to make of its two sides")
+    add("--unit", help="the unit of the values, as in Gpc, where the file states none")
+    add("--sheet", metavar="NAME", help="the worksheet, if several hold numbers")
     add("--z-min", type=float, metavar="Z", help="leave out the rows below this redshift")
     add("--z-max", type=float, metavar="Z", help="leave out the rows above this redshift")
     return parser

@@ -1,5 +1,7 @@
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -55,3 +57,41 @@ def test_bad_usage_gets_a_message(arguments, message, capsys):
     with pytest.raises(SystemExit, match="2"):
         main(arguments)
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "stored"),
+    [
+        (
+            "e-of-z.txt",
+            "--correlation e-of-z-correlation.txt",
+            'correlation = "e-of-z-correlation.txt"',
+        ),
+        (
+            "bao-type-codes.txt",
+            "--quantity 3=DV/rd 7=rd/DV",
+            'quantity = {3 = "DV/rd", 7 = "rd/DV"}',
+        ),
+        ("h-asymmetric.csv", "--asymmetric larger", 'asymmetric = "larger"'),
+        ("h-sheet.xlsx", "--sheet S", 'sheet = "S"'),
+        (
+            "bao-fiducial.dat",
+            "--fiducial-rd 147.5 --covariance bao-fiducial-cov.txt",
+            'fiducial_rd = 147.5\ncovariance = "bao-fiducial-cov.txt"',
+        ),
+        (
+            "sirens-gpc.dat",
+            "--kind distance --quantity DL --unit Gpc",
+            'kind = "distance"\nquantity = "DL"\nunit = "Gpc"',
+        ),
+    ],
+)
+def test_the_command_and_toml_take_the_same_options(
+    name, words, stored, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(
+        shutil.copytree(Path(__file__).parent / "datasets/inputs/field", tmp_path / "f")
+    )
+    Path("options.toml").write_text(f'source = "{name}"\n{stored}')
+    assert main(["data", name, *words.split()]) == 0
+    assert capsys.readouterr().out == describe("options.toml") + "\n"

@@ -10,7 +10,8 @@ from pathlib import Path
 from analysis.common.paths import DATA
 from analysis.datasets.downloads import PublishedFile, UnavailableError
 
-_ROUNDING = 5e-5  # how far a mean moves when a table is copied to four or five figures
+# How far a mean of one row moves, at most, when a table is copied to three or four figures.
+_ROUNDING = 1e-3
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Entry:
     notes: tuple[str, ...] = ()
     covariance: str | None = None
     systematics: str | None = None
+    pairing: tuple[float, float] | None = None
     z_min: float | None = None
     release: str = ""
     sha256: dict[str, str] = field(default_factory=dict)
@@ -66,7 +68,7 @@ def recognise(rows: int, means: Callable[[], Iterable[float]]) -> Entry | None:
     """
     for entry in catalogue().values():
         if entry.signature[0] == rows and all(
-            any(isclose(mean, known, rel_tol=_ROUNDING) for mean in means())
+            any(isclose(mean, known, rel_tol=_ROUNDING / rows**0.5) for mean in means())
             for known in entry.signature[1:]
         ):
             return entry

@@ -163,7 +163,7 @@ class Dataset:
         if self.origin is not None:
             return self.origin
         digest = hashlib.sha256(self.z.tobytes() + self.values.tobytes()).hexdigest()
-        return origin_of(digest, self.covariance)
+        return origin_of(digest, self.covariance, np.arange(len(self)))
 
     def whiten(self, columns: Array) -> Array:
         """L⁻¹ times the columns, where L Lᵀ is the covariance: their errors become independent."""
@@ -231,10 +231,10 @@ class Dataset:
         return tuple(map(str, labels))
 
 
-def origin_of(name: str, covariance: Array) -> Array:
-    """The origins of the rows of a whole set."""
-    origin = np.empty(len(covariance), ORIGIN)
-    origin["set"], origin["group"] = name, (covariance != 0).argmax(axis=1)
+def origin_of(name: str, covariance: Array, rows: Array) -> Array:
+    """The origins of the `rows` of a set, which have this covariance."""
+    origin = np.empty(len(rows), ORIGIN)
+    origin["set"], origin["group"] = name, rows[(covariance != 0).argmax(axis=1)]
     return origin
 
 

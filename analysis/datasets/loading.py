@@ -23,20 +23,71 @@ def load(
     columns: Mapping[str, Any] | Sequence[str | int] | None = None,
     covariance: str | os.PathLike[str] | None = None,
     systematics: str | os.PathLike[str] | None = None,
+    correlation: str | os.PathLike[str] | None = None,
+    quantity: str | Mapping[Any, str] | None = None,
+    fiducial_rd: float | None = None,
+    asymmetric: str | None = None,
+    unit: str | None = None,
+    sheet: str | None = None,
     z_min: float | None = None,
     z_max: float | None = None,
 ) -> Dataset:
     """Load a catalogue set by name, a table by path, or what a TOML file of these arguments names.
 
-    `kind` is "hubble", "supernova" or "bao": needed if the table does not show it, and checked
-    if it does. `columns` maps the roles z, value, error, z_helio, quantity and reference to names
-    or to positions counted from 1. `covariance` is the file of a total matrix, and `systematics`
-    that of one to add to the table's errors. Rows with z_min ≤ z ≤ z_max are kept, in their order.
+    Parameters
+    ----------
+    source : str, path or Dataset
+        A catalogue name; a table as text, LaTeX, .xlsx, ECSV or FITS, gzipped or not; or a TOML
+        file with `source` and any of the options below. A name or a Dataset takes only `kind`,
+        `z_min` and `z_max`.
+    kind : {"hubble", "supernova", "bao", "distance", "curve"}, optional
+        Needed if the table does not show it, and checked if it does.
+    columns : mapping, optional
+        A column's name, or its position counted from 1, for any of the roles z, value, error,
+        z_helio, quantity, reference and correlation. BAO side by side have the roles DM, DH, DV
+        and FAP, and DM_error and so on. "a+b" adds errors in quadrature, and "none" sets a
+        column aside.
+    covariance : path, optional
+        The total covariance matrix, which replaces the table's errors.
+    systematics : path, optional
+        A covariance matrix to add to the table's errors.
+    correlation : path, optional
+        A correlation matrix R. With the table's errors σ, the covariance is R σ σᵀ.
+    quantity : str or mapping, optional
+        What every row of BAO or distances holds, such as "DH", "rd/DV" or "DL"; or the meaning of
+        each type code in a column, such as {3: "DV/rd", 7: "rd/DV"}.
+    fiducial_rd : float, optional
+        The r_d,fid in Mpc of BAO given as D r_d,fid/r_d in Mpc, or H r_d/r_d,fid in km/s/Mpc.
+    asymmetric : {"mean", "larger"}, optional
+        Which 1σ error to make of an upper and a lower one.
+    unit : str, optional
+        The unit of the values, errors and matrix, such as "Gpc", where the file states none.
+    sheet : str, optional
+        The name of the worksheet, if several hold numbers.
+    z_min, z_max : float, optional
+        Keep the rows with z_min ≤ z ≤ z_max, in their order.
 
-    Input that is bad or ambiguous raises `DataError`.
+    Returns
+    -------
+    Dataset
+        H in km/s/Mpc, distances in Mpc, and BAO as DM, DH or DV over r_d, or as FAP. Its `notes`
+        tell of rows that were left out.
+
+    Raises
+    ------
+    DataError
+        If the input is bad or ambiguous.
+
+    Examples
+    --------
+    >>> hg.load("cc33", z_max=1.5)
+    >>> hg.load("rates.txt", correlation="r.txt")
+    >>> hg.load("rates.xlsx", sheet="2024", asymmetric="mean")
+    >>> hg.load("bao.txt", quantity={3: "DV/rd", 7: "rd/DV"})
+    >>> hg.load("boss.dat", covariance="boss_cov.txt", fiducial_rd=147.78)
+    >>> hg.load("sirens.dat", kind="distance", quantity="DL", unit="Gpc")
     """
-    matrices = {"covariance": covariance, "systematics": systematics}
-    options = {"kind": kind, "columns": columns, "z_min": z_min, "z_max": z_max, **matrices}
+    options = {name: value for name, value in locals().items() if name != "source"}
     return read(source, Options.checked(options)).data
 
 
@@ -85,8 +136,8 @@ def _read_file(path: Path, options: Options) -> Reading:
 def _read_set(known: Entry | Dataset, options: Options) -> Reading:
     if options.kind not in (None, known.kind):
         raise DataError(f"{known.name} holds {known.kind} data, not {options.kind} data.")
-    for option in ("columns", "covariance", "systematics"):
-        if getattr(options, option):
+    for option, value in vars(options).items():
+        if value and option not in ("kind", "z_min", "z_max"):
             raise DataError(
                 f"The option `{option}` is for a table's file. {known.name} is complete, and "
                 "takes only `z_min` and `z_max`."
@@ -102,5 +153,4 @@ def _read_entry(entry: Entry) -> Reading:
         covariance=paths.get("covariance"),
         systematics=paths.get("systematics"),
     )
-    about = {key: getattr(entry, key) for key in ("name", "description", "citations", "notes")}
-    return read_measurements(paths["table"], options, entry.name, **about)
+    return read_measurements(paths["table"], options, entry.name, entry)

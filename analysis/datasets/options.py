@@ -5,14 +5,18 @@ import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
 from analysis.common.errors import DataError, suggestion
-from analysis.datasets.checks import check_kind
-from analysis.datasets.readers.text import is_number, number, read_text
+from analysis.datasets.checks import QUANTITIES, check_kind
+from analysis.datasets.readers.text import as_text, is_number, number, read_bytes
 
-ROLES = ("z", "value", "error", "z_helio", "quantity", "reference")
+WIDE_ROLES = tuple(name + end for name in QUANTITIES["bao"] for end in ("", "_error"))
+ROLES = ("z", "value", "error", "z_helio", "quantity", "reference", "correlation", *WIDE_ROLES)
+MATRICES = ("covariance", "systematics", "correlation")
+_RULERS = (120, 180)  # Mpc. Fiducial sound horizons are near 150; one near 100 is in Mpc/h
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,12 @@ class Options:
     columns: Mapping[str, str] = field(default_factory=dict)
     covariance: Path | None = None
     systematics: Path | None = None
+    correlation: Path | None = None
+    quantity: str | Mapping[str, str] | None = None
+    fiducial_rd: float | None = None
+    asymmetric: str | None = None
+    unit: str | None = None
+    sheet: str | None = None
     z_min: float | None = None
     z_max: float | None = None
 
@@ -36,12 +46,25 @@ class Options:
         if "kind" in options:
             options["kind"] = str(options["kind"]).strip().lower()
             check_kind(options["kind"])
-        for name in options.keys() & {"z_min", "z_max"}:
+        for name in options.keys() & {"z_min", "z_max", "fiducial_rd"}:
             if isinstance(options[name], str) and is_number(options[name]):
                 options[name] = number(options[name])
         if "columns" in options:
             options["columns"] = _roles(options["columns"])
-        for name in options.keys() & {"covariance", "systematics"}:
+        for name in options.keys() & {"asymmetric", "unit", "sheet"}:
+            options[name] = str(options[name]).strip()
+        if "asymmetric" in options:
+            options["asymmetric"] = options["asymmetric"].lower()
+        if options.get("asymmetric", "mean") not in ("mean", "larger"):
+            raise DataError("The option `asymmetric` must be 'mean' or 'larger'.")
+        ruler = options.get("fiducial_rd", _RULERS[0])
+        if not (isinstance(ruler, Real) and _RULERS[0] <= float(ruler) <= _RULERS[1]):
+            raise DataError(
+                f"The option `fiducial_rd` must be a sound horizon in Mpc, near 150, not {ruler!r}."
+            )
+        if "quantity" in options:
+            options["quantity"] = _quantity(options["quantity"])
+        for name in options.keys() & MATRICES:
             options[name] = existing_file(options[name], f"The option `{name}`", folder)
         return cls(**options)
 
@@ -49,8 +72,10 @@ class Options:
         """These options, with those of a file for the rest. The kinds must not conflict."""
         if self.kind and stored.kind and self.kind != stored.kind:
             raise DataError(f"{origin} describes {stored.kind} data, not {self.kind} data.")
-        if self.covariance or self.systematics:
-            stored = replace(stored, covariance=None, systematics=None)
+        if self.covariance:
+            stored = replace(stored, systematics=None, correlation=None)
+        if self.systematics or self.correlation:
+            stored = replace(stored, covariance=None)
         given = {name: value for name, value in vars(self).items() if value is not None}
         given["columns"] = {**stored.columns, **self.columns}
         return replace(stored, **given)
@@ -58,7 +83,7 @@ class Options:
 
 def read_options(path: Path) -> tuple[str, Options]:
     """The `source` that a TOML file names, and its other options."""
-    text = read_text(path)
+    text = as_text(read_bytes(path), path)
     try:
         given = tomllib.loads(text)
         source = given.pop("source", None)
@@ -88,6 +113,33 @@ def existing_file(given: object, label: str, folder: Path = Path()) -> Path:
     return path
 
 
+def code(text: object) -> str:
+    """A type code in one spelling, so that 3, "3" and 3.0 are the same."""
+    text = str(text).strip()
+    return f"{number(text):g}" if is_number(text) else text.lower()
+
+
+def summands(names: str) -> list[str]:
+    """The names in "a+b". A sign that belongs to a name, as in "err++err-", stays with it."""
+    return [part.strip() for part in re.split(r"(?<=.)\+(?=[^+])", names)]
+
+
+def _quantity(given: Any) -> str | dict[str, str]:
+    """One label, or labels by code, from a mapping or "code=label" pairs."""
+    if isinstance(given, str) and "=" not in given:
+        return given.strip()
+    if isinstance(given, str):
+        given = re.split(r"[,\s]+(?=\w+\s*=)", given.strip())
+    if isinstance(given, list | tuple) and all("=" in str(item) for item in given):
+        given = dict(item.split("=", 1) for item in given)
+    if not isinstance(given, Mapping) or not given:
+        raise DataError(
+            "The option `quantity` is one label for every row, such as DH, or the label of each "
+            f"type code, such as 3=DV/rd, 7=rd/DV, not {given!r}."
+        )
+    return {code(key): str(label).strip() for key, label in given.items()}
+
+
 def _roles(columns: Any) -> dict[str, str]:
     """Columns by role, from a mapping, "role=name" pairs, or names in the order of the roles."""
     if isinstance(columns, str):
@@ -106,6 +158,6 @@ def _roles(columns: Any) -> dict[str, str]:
     for given, name in columns.items():
         if (role := str(given).strip()) not in ROLES:
             raise DataError(f"The option `columns` has no role {role!r}. {suggestion(role, ROLES)}")
-        parts = name if role == "error" and isinstance(name, list | tuple) else [name]
+        parts = name if role.endswith("error") and isinstance(name, list | tuple) else [name]
         roles[role] = "+".join(str(part).strip() for part in parts)
     return roles

@@ -136,3 +136,26 @@ def test_the_known_traps_of_the_releases_are_refused(catalogue_set):
         load(paths["table"], covariance=paths["systematics"])
     with pytest.raises(DataError, match="option `covariance`"):
         load(catalogue()["pantheon-plus"].fetch()["table"])
+
+
+def test_dess_table_needs_its_matrix_as_the_total(catalogue_set, write, tmp_path):
+    data, paths = catalogue_set("des-dovekie"), catalogue()["des-dovekie"].fetch()
+    part = write("".join(paths["table"].read_text().splitlines(keepends=True)[:200]))
+    resaved = tmp_path / "resaved.txt"
+    np.savetxt(resaved, np.c_[data.z, data.values, data.errors][::-1], "%.4f", header="z mu err")
+    for table in (paths["table"], part, resaved):
+        with pytest.raises(DataError, match=r"is needed.*catalogue's 'des-dovekie'"):
+            load(table)
+    with pytest.raises(DataError, match=r"twice.*catalogue's 'des-dovekie'"):
+        load(paths["table"], systematics=paths["covariance"])
+    assert "incomplete" in load(paths["table"], columns={"error": "MUERR"}).notes[0]
+
+
+@pytest.mark.parametrize("name", ["pantheon-binned", "pantheon-plus", "des-dovekie"])
+def test_a_releases_table_must_keep_the_order_of_its_matrix(name, catalogue_set, write):
+    catalogue_set(name)
+    entry, paths = catalogue()[name], catalogue()[name].fetch()
+    lines, rows = paths.pop("table").read_text().strip().split("\n"), entry.signature[0]
+    by_name = sorted(lines[-rows:])
+    with pytest.raises(DataError, match="order"):
+        load(write("\n".join(lines[:-rows] + by_name)), **paths)

@@ -16,15 +16,19 @@ from analysis.datasets.readers.layout import table_of
 from analysis.datasets.readers.names import unit_in
 from analysis.datasets.readers.rows import SEPARATORS, rows_of, separator_of
 from analysis.datasets.readers.table import Column, Table, no_rows
-from analysis.datasets.readers.text import read_text
+from analysis.datasets.readers.text import ZIP, as_text, read_bytes
 
 
-def read_table(path: Path, asked: Collection[str] = ()) -> Table:
+def read_table(path: Path, asked: Collection[str] = (), sheet: str | None = None) -> Table:
     """The cells of a table. `asked` holds the names by which the user calls its columns."""
-    with path.open("rb") as stream:
-        if stream.read(9) == b"SIMPLE  =":
-            return _from_astropy(path, "FITS", None)
-    text = read_text(path)
+    content = read_bytes(path)
+    if sheet and not content.startswith(ZIP):
+        raise DataError(f"{path} is no workbook, so it has no `sheet`.")
+    if content.startswith(b"SIMPLE  ="):
+        return _from_astropy(path, "FITS", None)
+    text = as_text(content, path, sheet)
+    if content.startswith(ZIP):
+        return table_of(rows_of(text.split("\n"), ";", path), ";", path, "a worksheet", asked)
     lines = text.split("\n")
     if text.lstrip().startswith("# %ECSV"):
         lines = [line for line in lines if line.strip()]
@@ -73,7 +77,7 @@ def _from_astropy(path: Path, form: str, lines: list[str] | None) -> Table:
             covariance = as_numbers(column, f"{path}: the column {name!r}")
     if not columns or not len(table):
         raise no_rows(path)
-    return Table(path, form, columns, covariance=covariance)
+    return Table(path, form, columns, [f"row {i + 1}" for i in range(len(table))], covariance)
 
 
 def _fits_table(path: Path) -> Any:

@@ -41,7 +41,8 @@ def find_header(
             raise DataError(
                 f"{path}, line {row.line}: the header has {len(filled(row.cells))} names, but the "
                 f"rows have {len(filled(model.cells))} cells. Give each column one name, quoted "
-                "if it holds the separator; decimal commas need semicolons or tabs between cells."
+                "if it holds the separator, and each row every cell, with - in an empty one; "
+                "decimal commas need semicolons or tabs between cells."
             )
     # Names that mean nothing to us are still names, and the columns' order must not be assumed.
     if (
@@ -52,6 +53,17 @@ def find_header(
     ):
         return cells, []
     return [], above
+
+
+def misfit(above: list[Row], width: int) -> str:
+    """What is wrong with a comment that was probably meant as the header, if there is one."""
+    for row in above[::-1][:_SEARCHED]:
+        has_z = any(names.matches(names.REDSHIFT, cell) for cell in row.cells)
+        if has_z and sum(map(names.is_known, row.cells)) > 1 and len(row.cells) != width:
+            return (
+                f"Line {row.line} is no header: it has {len(row.cells)} names for {width} columns."
+            )
+    return ""
 
 
 def _fitted(row: Row, model: list[str], separator: str) -> list[str] | None:

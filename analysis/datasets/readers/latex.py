@@ -10,12 +10,14 @@ _ROW_END = re.compile(r"\\\\\*?(?:\[[^\]]*\])?|\\tabularnewline|\\startdata|\\en
 _NO_CONTENT = re.compile(
     r"(?<!\\)%.*"
     rf"|\\(?:begin|end|(?:table)?caption|label|tablecomments)(?:\[[^\]]*\]|{_GROUP})+"
-    rf"|\\(?:cline|cmidrule(?:\(\w*\))?|noalign|footnote|tablenotemark|phantom){_GROUP}"
+    rf"|\\(?:cline|cmidrule(?:\(\w*\))?|noalign|footnote|tablenotemark|tnote|phantom){_GROUP}"
+    r"|\\footnotemark(?:\[\w*\])?|\\ph[ns]\b"
     r"|\\(?:hline|tableline|toprule|midrule|bottomrule|centering)"
 )
 _SPAN = re.compile(rf"\\multicolumn\{{(\d\d?)\}}{_GROUP}({_GROUP})")
+_CITE = re.compile(rf"\\cite[a-z]*\*?(?:\[[^\]]*\])*\s*({_GROUP})")
 _MARKUP = re.compile(
-    r"\\(?:rm|bf|it|(?:math|text)(?:rm|bf|it)?|colhead|tablehead|cite[a-z]*|num|left|right)(?![a-z])"
+    r"\\(?:rm|bf|it|(?:math|text)(?:rm|bf|it)?|colhead|tablehead|num|left|right|frac)(?![a-z])"
     r"|\\[,;!]|[${}]"
 )
 
@@ -42,5 +44,8 @@ def latex_rows(text: str) -> Iterator[Row]:
 
 
 def _plain(cell: str) -> str:
-    cell = _MARKUP.sub("", cell.strip().split("\n\n")[0].replace(r"\pm", "±"))
+    cell = cell.strip().split("\n\n")[0].replace(r"\pm", "±")
+    # A citation's key is a reference if it stands alone, and must never join a number or a name.
+    uncited = _CITE.sub(" ", cell)
+    cell = _MARKUP.sub("", uncited if re.search(r"\w", uncited) else _CITE.sub(r"\1", cell))
     return " ".join(re.sub(r"\\([&%_# ])", r"\1", cell).replace("~", " ").split())

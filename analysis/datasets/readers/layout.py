@@ -7,9 +7,9 @@ from pathlib import Path
 
 from analysis.common.errors import DataError
 from analysis.datasets.checks import check_size
-from analysis.datasets.readers.header import find_header
+from analysis.datasets.readers.header import find_header, misfit
 from analysis.datasets.readers.names import unit_in
-from analysis.datasets.readers.rows import Row, ends_in_words, filled
+from analysis.datasets.readers.rows import Row, aligned, ends_in_words, filled
 from analysis.datasets.readers.table import Column, Table, mostly_numbers, no_rows
 from analysis.datasets.readers.text import is_number, shown
 
@@ -24,6 +24,8 @@ def table_of(
 ) -> Table:
     """The table in these rows. The names in `asked` count as known, in finding the header."""
     above, body = _divide(rows, separator, path)
+    if any("±" in "".join(row.cells) for row in body):
+        body = aligned(body)
     width = Counter(len(row.cells) for row in body).most_common(1)[0][0]
     model = next(row for row in body if len(row.cells) == width)
     header, between = find_header(above, model, separator, asked, path)
@@ -46,7 +48,8 @@ def table_of(
         unit = units[index].strip("()[]") if index < len(units) else ""
         plain = [cell.removeprefix("±") for cell in cells]
         columns.append(Column(index + 1, name, plain, unit or unit_in(name)))
-    return Table(path, form, columns, [row.line for row in body])
+    places = [f"row {count} (line {row.line})" for count, row in enumerate(body, start=1)]
+    return Table(path, form, columns, places, misfit="" if header else misfit(above, width))
 
 
 def _divide(rows: Iterable[Row], separator: str, path: Path) -> tuple[list[Row], list[Row]]:

@@ -1,12 +1,9 @@
 """Covariance files: a square table, a flat list with a count, .npy, and DES's .npz."""
 
-import json
 import re
-from collections.abc import Iterator
 from math import isqrt
 from pathlib import Path
-from typing import TextIO
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
@@ -14,9 +11,11 @@ from analysis.common.arrays import Array
 from analysis.common.errors import DataError
 from analysis.datasets.checks import as_numbers
 from analysis.datasets.covariance import factorise
+from analysis.datasets.readers import text as plain
 from analysis.datasets.readers.text import HASH, is_number, shown
 
-_CHUNK = 2**20  # characters parsed at a time, so that the text is never in memory whole
+_LINES = re.compile(r"(?s:.{1,1000000}).*\n?")  # parsed at a time, since NumPy copies them often
+_WIDEST = 64  # bytes for one number: 32 characters of UTF-16
 _DECIMAL_COMMA = re.compile(r"\d,\d")
 _LIST_COMMA = re.compile(r"\.|,\d*(?:[eE][-+]?\d+)?,|,[-+\s]")
 
@@ -25,15 +24,19 @@ def read_matrix(path: Path, rows: int) -> Array:
     """The rows×rows matrix in a file. One of another size is refused before it fills memory."""
     with path.open("rb") as stream:
         start = stream.read(6)
-    if not start.startswith((b"\x93NUMPY", b"PK\x03\x04")):
-        with path.open(encoding=json.detect_encoding(start), errors="replace") as text:
-            return _square(_numbers(text, path, rows), path, rows)
     try:
-        return _archive(path, rows) if start.startswith(b"PK") else _array(path, rows)
+        if start == b"\x93NUMPY":
+            return _array(path, rows)
+        if start.startswith(plain.ZIP):
+            with ZipFile(path) as archive:
+                if all(name.endswith(".npy") for name in archive.namelist()):
+                    return _archive(path, rows)
     except DataError:
         raise
     except (ValueError, EOFError, BadZipFile) as error:
         raise DataError(f"{path} cannot be read as a NumPy array of numbers: {error}") from None
+    text = plain.as_text(plain.read_bytes(path, max(plain.MAX_BYTES, _WIDEST * rows**2)), path)
+    return _square(_numbers(text, path, rows), path, rows)
 
 
 def _array(path: Path, rows: int) -> Array:
@@ -44,8 +47,6 @@ def _array(path: Path, rows: int) -> Array:
 
 def _archive(path: Path, rows: int) -> Array:
     with path.open("rb") as stream, np.load(stream) as archive:
-        if not all(name.endswith(".npy") for name in archive.zip.namelist()):
-            raise DataError(f"{path} is a workbook or an archive. Save the matrix as CSV or .npy.")
         if any(entry.file_size > 8 * rows**2 + 4096 for entry in archive.zip.infolist()):
             raise _wrong_size(path, "a larger matrix", rows)
         if {"nsn", "cov"} <= set(archive.files):
@@ -70,29 +71,23 @@ def _from_inverse(triangle: Array, path: Path, rows: int) -> Array:
     return matrix
 
 
-def _numbers(text: TextIO, path: Path, rows: int) -> Array:
+def _numbers(text: str, path: Path, rows: int) -> Array:
     """Every number in a text, in order, with room for a count or for numbered rows and columns."""
+    start = next((m.start() for m in re.finditer(".+", text) if not _is_title(m[0])), len(text))
     numbers, filled, comma = np.empty((rows + 1) ** 2), 0, None
-    for line, chunk in _chunks(text):
+    for lines in _LINES.finditer(text, start):
+        chunk = lines[0]
+        if "#" in chunk or "%" in chunk:
+            chunk = re.sub(rf"(?:{HASH}|%).*", "", chunk)
         if comma is None:
             decimal = _DECIMAL_COMMA.search(chunk) and rows != 2 and not _LIST_COMMA.search(chunk)
             comma = "." if decimal or (";" in chunk and "." not in chunk) else " "
-        part = _parse(chunk.replace(",", comma), path, line)
+        part = _parse(chunk.replace(",", comma), path, lines)
         if filled + len(part) > len(numbers):
             raise _wrong_size(path, f"more than {len(numbers):,} numbers", rows)
         numbers[filled : filled + len(part)] = part
         filled += len(part)
     return numbers[:filled]
-
-
-def _chunks(text: TextIO) -> Iterator[tuple[int, str]]:
-    """Runs of whole lines without comments or titles, each with the number of its first line."""
-    line, first = 1, text.readline()
-    while first and _is_title(first):
-        line, first = line + 1, text.readline()
-    while chunk := first + text.read(_CHUNK) + text.readline():
-        yield line, re.sub(rf"(?:{HASH}|%).*", "", chunk) if "#" in chunk or "%" in chunk else chunk
-        line, first = line + chunk.count("\n"), ""
 
 
 def _is_title(line: str) -> bool:
@@ -101,7 +96,7 @@ def _is_title(line: str) -> bool:
     return not any(numbers[:1]) and 2 * sum(numbers) <= len(numbers)
 
 
-def _parse(chunk: str, path: Path, first_line: int) -> Array:
+def _parse(chunk: str, path: Path, source: re.Match[str]) -> Array:
     for old, new in zip(';"[]−dD\x1a', "    -ee ", strict=True):
         chunk = chunk.replace(old, new)
     if not chunk.strip():
@@ -109,6 +104,7 @@ def _parse(chunk: str, path: Path, first_line: int) -> Array:
     try:
         return np.loadtxt([chunk.replace("\n", " ")], comments=None, ndmin=1)
     except ValueError as error:
+        first_line = source.string.count("\n", 0, source.start()) + 1
         for line, text in enumerate(chunk.split("\n"), start=first_line):
             for cell in text.split():
                 if not (is_number(cell) and cell.isascii()):
@@ -119,9 +115,9 @@ def _parse(chunk: str, path: Path, first_line: int) -> Array:
 
 
 def _square(numbers: Array, path: Path, rows: int) -> Array:
-    """The matrix, without the count before it or the numbering that pandas puts around it."""
+    """The matrix, without a count or shape before it, or the numbering that pandas adds."""
     extra = len(numbers) - rows**2
-    if extra == 0 or (extra == 1 and numbers[0] == rows):
+    if extra in (0, 1, 2) and (numbers[:extra] == rows).all():
         return numbers[extra:].reshape(rows, rows)
     if extra in (rows, 2 * rows) and np.array_equal(numbers[:rows], np.arange(rows)):
         return numbers[rows:].reshape(rows, -1)[:, -rows:]
@@ -129,7 +125,7 @@ def _square(numbers: Array, path: Path, rows: int) -> Array:
         raise DataError(f"{path} holds no rows of numbers. A matrix may not have words as labels.")
     if len(numbers) == rows:
         raise _wrong_size(path, "one number a row (errors belong in a column of the table)", rows)
-    if side**2 == len(numbers) or (side**2 + 1 == len(numbers) and numbers[0] == side):
+    if side**2 == len(numbers) or (len(numbers) - side**2 <= 2 and numbers[0] == side):
         raise _wrong_size(path, f"a {side}×{side} matrix", rows)
     suspects = "look for an empty cell, a bare triangle or a thousands separator"
     raise _wrong_size(path, f"{len(numbers):,} numbers, which make no square ({suspects})", rows)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import cache
 
 from analysis.datasets.checks import quantity_of
 
@@ -16,24 +17,59 @@ VALUES = {
     r"|(?:apparent|corrected)?mag(?:nitude)?(?:mb?)?|mb?z?(?:corr|obs)?",
 }
 ANY_VALUE = r"values?(?:atz)?|measurement|mean|y"
-DISTANCE = r"dl|dlum|(?:luminosity)?dist(?:ance)?"
+DISTANCES = {
+    "DL": r"dlz?|dlum|lum(?:inosity)?dist(?:ance)?(?:dl)?",
+    "DA": r"daz?|dang|ang(?:ular)?(?:diam(?:eter)?)?dist(?:ance)?(?:da)?",
+    "DM": r"dmz?|(?:transversecomoving|comovingtransverse)dist(?:ance)?(?:dm)?",
+}
+DISTANCE = "|".join([*DISTANCES.values(), "d|dist(?:ance)?"])
+GROWTH = r"f?z?(?:sigma)?s8z?|fsig8|growth(?:rate)?|rsd|f"
+CORRELATION = (
+    r"(?:(?:pearson|cross|x)?(?:r|rho|corr?(?:el(?:ation)?)?)(?:coeff?(?:icient)?)?"
+    r"|cc|cov(?:ar(?:iance)?)?)"
+)
+
+_R = r"(?:r(?:s|d|drag)(?:z(?:d|drag))?)"
+_FIDUCIAL = rf"(?:{_R}|r)fid(?:ucial)?"
+_BY = r"(?:over|times|x|by)?"
+_RULER = rf"(?:z(?:eff)?)?(?:{_BY}{_R}(?:{_BY}{_FIDUCIAL})?|{_BY}{_FIDUCIAL}{_BY}{_R})?"
+# The forms in which BAO are given. Each distance is over the sound horizon, and H is times it.
+FORMS = {
+    **{name: name.lower() + _RULER for name in ("DM", "DH", "DV", "DA", "H")},
+    **{f"1/{name}": rf"{_R}{_BY}{name.lower()}z?" for name in ("DM", "DH", "DV", "DA")},
+    "H/1000": "hzrs103",  # CosmoMC's
+    "FAP": r"fapz?|dm(?:over)?dh",
+    "1/FAP": r"dh(?:over)?dm",
+    "theta": r"(?:theta|angle)z?",
+}
 QUANTITY = r"quantity|observable|type|label"
 REFERENCE = r"refs?|references?|source|citation"
 
 _ERROR = (
-    r"(?:std|standard)?(?:err(?:ors?)?|sig(?:ma)?|unc(?:ert(?:ainty|ainties)?)?|dev(?:iation)?)"
+    r"(?:std|standard)?(?:err(?:o|ore?|ors|eur)?|sig(?:ma)?|unc(?:ert(?:ainty|ainties)?)?|dev(?:iation)?)"
     r"|std|sd"
 )
 _WHOLE = r"(?:tot(?:al)?|stat(?:istical)?|final|1|1sigma)?"
 _ERROR_WORD = re.compile(rf"{_ERROR}|stat|syst?|(?:statistical|systematic)s?|var(?:iance)?")
+_SIDES = {
+    "+": r"(?:err|sigma|sig)?(?:up|upper|plus|hi|high|pos|positive)(?:err)?",
+    "-": r"(?:err|sigma|sig)?(?:down|dn|minus|lo|low|lower|neg|negative)(?:err)?",
+}
+_COUNTED = re.compile(r"\.\d$")  # as pandas tells equal names apart
 _BRACKETS = re.compile(r"\(([^()]*(?:\([^()]*\))?[^()]*)\)|\[([^\]]*)\]")
-_UNIT = re.compile(r"km|[mg]pc|gyr|\bs\b|\bm?mag|%|per ?cent|dimensionless", re.IGNORECASE)
-_GLUED_UNIT = re.compile(r"(?:(?<=.)[\s_/]+(?:in[\s_])?)(km[\W_]*s.*mpc.*|mag)$", re.IGNORECASE)
+_UNIT = re.compile(
+    r"km|[kmg]pc|gyr|\bs\b|\bm?mag|%|per ?cent|dimensionless|deg|°|arc|\brad", re.IGNORECASE
+)
+_GLUED_UNIT = re.compile(
+    r"(?:(?<=.)[\s_/]+(?:in[\s_])?)(km[\W_]*s.*mpc.*|mag|[kmg]pc|deg|arcmin)$", re.IGNORECASE
+)
 # Symbols that change what a name means, so they count as words.
 _SYMBOLS = {
     "σ": " sigma ",
     "μ": " mu ",
     "δ": " delta ",
+    "θ": " theta ",
+    "ρ": " rho ",
     "%": " percent ",
     "'": " prime ",
     "′": " prime ",
@@ -52,12 +88,13 @@ def _without_unit(name: str) -> str:
     return _GLUED_UNIT.sub("", name).strip()
 
 
+@cache
 def words(name: str) -> list[str]:
     """The words of a name in lower case, without its unit."""
     name = unicodedata.normalize("NFKC", _without_unit(name))
     name = re.sub(r"^(?:±|\+/-)", "error ", name)
     name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower().translate(str.maketrans(_SYMBOLS))
-    return re.findall(r"[^\W_]+", name)
+    return re.findall(r"[^\W_]+", re.sub(r"sigma[\W_]*8", "s8", name))  # σ8 is not an error
 
 
 def key(name: str) -> str:
@@ -77,14 +114,52 @@ def kind_of(name: str) -> str | None:
     return next((kind for kind, pattern in VALUES.items() if matches(pattern, name)), None)
 
 
+@cache
+def form_of(name: str) -> str | None:
+    """Which of the BAO `FORMS` a column's name or a row's label speaks of."""
+    bare = re.sub(r"^bao|(?:bao|obs|value|mean|data)$", "", key(name))
+    form = next((form for form, pattern in FORMS.items() if re.fullmatch(pattern, bare)), None)
+    times = re.search(r"[*×]|times", name) and "fid" not in bare
+    return None if times and form != "H" else form
+
+
+def distance_of(name: str) -> str | None:
+    """Which of the `DISTANCES` a column's name or a row's label speaks of."""
+    return next((label for label, pattern in DISTANCES.items() if matches(pattern, name)), None)
+
+
+def side_of(name: str) -> str | None:
+    """ "+" or "-", if the name is that of one side of an error."""
+    bare = _without_unit(name)
+    for side, pattern in _SIDES.items():
+        signed = re.search(
+            rf"[^\W\d][ _^(]*[{side}]\)?$|^[{side}] ?[^\W\d]", bare.replace("−", "-")
+        )
+        if signed or any(re.fullmatch(pattern, word) for word in words(name)):
+            return side
+    return None
+
+
+def unsided(name: str) -> str:
+    """The name of an error without what marks it as one side."""
+    if not side_of(name):
+        return name
+    sides = "|".join(_SIDES.values())
+    rest = [word for word in words(name) if not re.fullmatch(sides, word)]
+    return " ".join(rest + ["error"] * (is_error(name) and not is_error(" ".join(rest))))
+
+
 def is_error_of(name: str, value: str) -> bool:
     """Whether `name` plainly means the whole 1σ error of the column `value`."""
-    bare = _without_unit(name)
-    if re.search(r"[a-z_][-+]$|^[-+][a-z]", bare) or (
-        "/" in bare.removeprefix("+/") and "/" not in _without_unit(value)
-    ):
+    name = _COUNTED.sub("", name)
+    ratio = "/" in re.sub(r"^\+/|/\s*r", "", _without_unit(name))
+    if side_of(name) or (ratio and "/" not in _without_unit(value)):
         return False  # one side of an error, or a relative one
-    subject = rf"(?:{VALUES.get(kind_of(value) or '', ANY_VALUE)}|{key(value)}|{key(value)[:2]})"
+    form, distance = form_of(value), distance_of(value)
+    spellings = [VALUES.get(kind_of(value) or "", ANY_VALUE), key(value)]
+    spellings += [FORMS[form], form.lower().removeprefix("d")] if form else [key(value)[:2]]
+    spellings += [DISTANCES[distance], "d|dist(?:ance)?"] if distance else []
+    subject = f"(?:{'|'.join(spellings)})"
     before = rf"{_WHOLE}(?:{_ERROR})(?:(?:on|of|in)?{subject})?|(?:d|e|s|delta){subject}"
     return matches(rf"(?:{before}|{subject}{_WHOLE}(?:{_ERROR})){_WHOLE}", name)
 
@@ -97,17 +172,21 @@ def is_error(name: str) -> bool:
 
 def subject_of(name: str) -> str:
     """The key of what an error's name speaks of: "z" for "z_err"."""
-    rest = "".join(word for word in words(name) if not _ERROR_WORD.fullmatch(word))
+    rest = "".join(
+        word for word in words(unsided(_COUNTED.sub("", name))) if not _ERROR_WORD.fullmatch(word)
+    )
     return re.sub(r"^(?:err(?:or)?|sigma|on|of)|(?:err(?:or)?|sigma)$", "", rest)
 
 
 def is_measure(name: str) -> bool:
     """Whether the name is that of a redshift, a value or an error."""
     return (
-        matches(f"{REDSHIFT}|{ANY_VALUE}|{DISTANCE}", name) or bool(kind_of(name)) or is_error(name)
+        matches(f"{REDSHIFT}|{ANY_VALUE}|{DISTANCES['DL']}|dist(?:ance)?", name)
+        or bool(kind_of(name))
+        or is_error(name)
     )
 
 
 def is_known(name: str) -> bool:
     """Whether the name would mark a line as a header."""
-    return is_measure(name) or matches(f"{HELIOCENTRIC}|{QUANTITY}", name)
+    return is_measure(name) or bool(form_of(name)) or matches(f"{HELIOCENTRIC}|{QUANTITY}", name)

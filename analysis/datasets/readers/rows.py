@@ -2,13 +2,14 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from analysis.common.errors import DataError
-from analysis.datasets.readers.text import HASH, is_number
+from analysis.datasets.readers.text import HASH, SIDES, is_number
 
 # In order of precedence: text that splits well at semicolons may hold commas, but not the reverse.
 SEPARATORS = {
@@ -23,6 +24,7 @@ SEPARATORS = {
 _COMMENT = re.compile(rf'\s*(?:(?:{HASH})+|%+|//|!|"#(?=[^"]*"\W*$))')
 _RULE = re.compile(r"[-=_+|:*\s,;]*|\s*```.*|sep=.")
 _PLUS_MINUS = re.compile(r" *(?:±|\+/-|\+-(?= ?\d)) *")
+_BEFORE_SIDES = re.compile(rf"^([\d.,]+)(?={SIDES.pattern}(?:±|$))")
 _WORD = re.compile(rf'"([^"]*)"(?!\S)|({HASH}.*)|(\S+)')
 
 
@@ -70,13 +72,30 @@ def parted(cells: list[str]) -> list[str]:
     parts = []
     for cell in cells:
         cell = _PLUS_MINUS.sub("±", cell.strip()) if "±" in cell else cell.strip()
-        if "±" not in cell and "#" not in cell:
-            parts.append(cell)
-        elif is_number(re.split(r"±|\s+#", cell)[0]):
-            parts.extend(re.split("(?=±)", re.sub(r"\s+#.*", "", cell)))
-        else:
-            parts.append(cell)
+        if "±" in cell or "#" in cell or ("+" in cell and not is_number(cell)):
+            bare = _BEFORE_SIDES.sub(r"\1±", re.sub(r"\s+#.*", "", cell))
+            if is_number(bare.partition("±")[0]):
+                parts.extend(re.split("(?=±)", bare))
+                continue
+        parts.append(cell)
     return parts
+
+
+def aligned(rows: list[Row]) -> list[Row]:
+    """The rows, with an empty error wherever one has a bare cell and others have `a ± b`."""
+    parts = [re.split("\0(?!±)", "\0".join(row.cells)) for row in rows]  # a value with its errors
+    usual = Counter(map(len, parts)).most_common(1)[0][0]
+    columns = zip(*(part for part in parts if len(part) == usual), strict=True)
+    errors = [max(cell.count("\0") for cell in column) for column in columns]
+
+    def padded(part: list[str]) -> list[str]:
+        pairs = zip(part, errors, strict=True)
+        return "\0".join(cell + "\0±" * (n - cell.count("\0")) for cell, n in pairs).split("\0")
+
+    return [
+        row._replace(cells=padded(part)) if len(part) == usual else row
+        for row, part in zip(rows, parts, strict=True)
+    ]
 
 
 def rows_of(lines: list[str], separator: str, path: Path) -> Iterator[Row]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -10,24 +11,31 @@ import numpy as np
 from analysis.common.arrays import Array
 from analysis.common.errors import DataError
 from analysis.datasets.checks import Place
-from analysis.datasets.readers.text import is_number, number, shown
+from analysis.datasets.readers.text import BLANK, SIDES, is_number, number, shown
 
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """One column, at a `position` counted from 1. Its `name` is empty if there is no header."""
+    """One column, at a `position` counted from 1. Its `name` is empty if there is no header.
+
+    One that was gathered from several columns of the file has the `sources` of its cells. One that
+    joins the two sides of an error has the second's position as its `partner`.
+    """
 
     position: int
     name: str
     cells: Sequence[str]
     unit: str = ""
+    sources: Sequence["Column"] = ()
+    partner: int = 0
 
     def __str__(self) -> str:
-        return shown(self.name) if self.name else str(self.position)
+        gathered = ", ".join(map(str, dict.fromkeys(self.sources)))
+        return gathered or (shown(self.name) if self.name else str(self.position))
 
-    @property
+    @cached_property
     def numeric(self) -> bool:
         """Whether this is a column of numbers, even if some of its cells are spoilt."""
         return mostly_numbers(self.cells)
@@ -35,13 +43,17 @@ class Column:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """The columns of a file. `lines` places each row in a text; `covariance` is a matrix column."""
+    """The columns of a file, and the `places` of its rows there.
+
+    `covariance` is a matrix column, and `misfit` says why a likely header was not taken.
+    """
 
     path: Path
     form: str
     columns: Sequence[Column]
-    lines: Sequence[int] | None = None
+    places: Sequence[str]
     covariance: Array | None = None
+    misfit: str = ""
 
     def __len__(self) -> int:
         return len(self.columns[0].cells)
@@ -53,12 +65,8 @@ class Table:
 
     def place(self, column: Column, rows: Array) -> Place:
         """Says where each of the cells `rows` of a column stands in the file."""
-
-        def place(index: int) -> str:
-            line = f" (line {self.lines[rows[index]]})" if self.lines else ""
-            return f"{self.path}, row {rows[index] + 1}{line}, column {column}"
-
-        return place
+        sources = column.sources or [column] * len(self)
+        return lambda i: f"{self.path}, {self.places[rows[i]]}, column {sources[rows[i]]}"
 
     def numbers(self, column: Column, rows: Array) -> Array:
         """The numbers in the cells `rows` of a column, each of which must be finite."""
@@ -80,8 +88,9 @@ class Table:
 
 def mostly_numbers(cells: Sequence[str]) -> bool:
     """Whether at least half of the cells that hold anything hold a number."""
-    filled = [cell for cell in cells[:200] if cell]
-    return bool(filled) and 2 * sum(map(is_number, filled)) >= len(filled)
+    filled = [cell for cell in cells[:200] if is_number(cell) or not BLANK.fullmatch(cell)]
+    numbers = sum(is_number(cell) or bool(SIDES.fullmatch(cell)) for cell in filled)
+    return bool(filled) and 2 * numbers >= len(filled)
 
 
 def listed(columns: Sequence[Column]) -> str:
@@ -97,5 +106,5 @@ def no_rows(path: Path) -> DataError:
     """The error for a file in which no table was found."""
     return DataError(
         f"{path} has no rows of numbers. Each row needs a redshift and a value in cells of their "
-        "own, without units, and any error must be symmetric."
+        "own, without units."
     )

@@ -1,4 +1,4 @@
-"""Bringing stated units to the standard ones: km/s/Mpc, magnitudes, and plain ratios."""
+"""Bringing stated units to the standard ones: km/s/Mpc, mag, Mpc, degrees and plain ratios."""
 
 import re
 import warnings
@@ -15,8 +15,8 @@ STANDARD = {"hubble": HUBBLE_UNIT, "supernova": "mag", "bao": "", "distance": "M
 _USUAL = {
     "hubble": r"km(?:per)?s(?:ec)?(?:per)?mpc|kmmpcs|(?:dimensionless|none)?",
     "supernova": r"(?:ab)?mag(?:nitudes?)?(?:ab)?|(?:dimensionless|none)?",
-    "bao": r"(?:dimensionless|none)?",
-    "distance": r"mpc",
+    "bao": r"(?:dimensionless|none|mpc|kms(?:mpc)?|deg(?:rees?)?)?",  # as each form has it
+    "distance": r"(?:mpc)?",
     "curve": r".*",
 }
 
@@ -30,7 +30,9 @@ def scale_of(column: Column, kind: str, path: Path) -> float:
     try:
         with warnings.catch_warnings(action="ignore"):  # about the style of a unit, not its sense
             if "%" not in column.unit:
-                return float(Unit(column.unit).to(STANDARD[kind]))
+                unit = Unit(column.unit)
+                angle = kind == "bao" and unit.is_equivalent("deg")
+                return float(unit.to("deg" if angle else STANDARD[kind]))
     except ValueError:
         pass
     wanted = STANDARD[kind] or "ratios to the sound horizon, without a unit"

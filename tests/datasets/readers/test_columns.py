@@ -51,7 +51,7 @@ def test_usual_names_are_known(write, header, form, rows, kind):
 )
 def test_an_error_that_may_not_be_one_sigma_is_not_taken_unasked(write, name):
     path = write(table(f"z,H,{name}", HUBBLE))
-    with pytest.raises(DataError, match=r"ambiguous.*`columns`"):
+    with pytest.raises(DataError, match=r"not known as the whole 1σ error.*`columns`"):
         load(path)
     assert load(path, columns={"error": 3}).errors[0] == 6
 
@@ -71,9 +71,9 @@ def test_an_error_that_may_not_be_one_sigma_is_not_taken_unasked(write, name):
         (table("z,H,error (%)", HUBBLE), {}, "is in '%'"),
         (table("z,mu [Mpc],err", SUPERNOVAE), {}, "is in 'Mpc'"),
         (table("zcmb,mb,dmb,x1", SUPERNOVAE, "{},{},{},0.8"), {}, "may not be standardised"),
-        (table("z,DM/rd,err,DH/rd", BAO, "{},{},{},20"), {}, "several BAO distances"),
+        (table("z,DM/rd,err,DH/rd", BAO, "{},{},{},20"), {}, "has no errors"),
         (table("z,value,err", BAO), {"kind": "bao"}, "which BAO distance"),
-        (table("", BAO, "{} {} {} DV") + "\n2 0.4 0.1 f_sigma8", {}, "row 4.*'f_sigma8'"),
+        (table("", BAO, "{} {} {} DV") + "\n2 0.4 0.1 Az", {}, "row 4.*'Az'"),
         (table("z,H,sigma", HUBBLE), {"columns": {"error": "sgma"}}, "Did you mean 'sigma'"),
         (table("z,H,sigma", HUBBLE), {"columns": {"z": 0}}, "Positions run from 1 to 3"),
         (table("z,H,sigma", HUBBLE), {"columns": {"z": 1, "value": "z"}}, "one column twice"),

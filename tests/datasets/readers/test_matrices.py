@@ -57,7 +57,8 @@ def test_an_inverse_triangle_is_inverted_before_the_cut(write, tmp_path):
         ("covariance", "50000\n" + "1\n" * 99, "more than 16 numbers"),
         ("covariance", "4" + FLAT[1:], "10 numbers"),
         ("covariance", "36\n64\n196", "one number a row"),
-        ("covariance", "", "no rows of numbers"),
+        ("covariance", "", "is empty"),
+        ("covariance", "words", "no rows of numbers"),
         ("covariance", SQUARE.replace("70", "x"), "line 2: 'x'"),
         ("covariance", SQUARE.replace("40.5", "#N/A"), "line 1: '#N/A'"),
         ("covariance", SQUARE.replace("70", "nan"), "row 2, column 2: nan"),
@@ -107,3 +108,31 @@ def test_a_large_matrix_is_held_at_most_three_times(write, tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 3.5 * 8 * rows**2
+
+
+@pytest.mark.parametrize("shared", [0, 30, 500])
+def test_a_table_in_another_order_than_its_matrix_is_refused(write, tmp_path, cc, shared):
+    np.savetxt(matrix := tmp_path / "matrix.txt", cc.covariance + shared)
+    rows = np.c_[cc.z, cc.values + 1, cc.errors]
+    np.savetxt(path := tmp_path / "table.txt", rows, header="z H err")
+    assert len(load(path, covariance=matrix)) == 31
+    for seed in range(10):
+        np.savetxt(path, np.random.default_rng(seed).permutation(rows), header="z H err")
+        with pytest.raises(DataError, match=r"row \d+ .*same order"):
+            load(path, covariance=matrix)
+
+
+@pytest.mark.parametrize("name", ["cc33", "desi-dr2", "pantheon-binned"])
+@pytest.mark.parametrize("errors", ["err", "none"])
+def test_an_inverse_is_refused_and_its_advice_works(write, tmp_path, catalogue_set, name, errors):
+    data = catalogue_set(name)
+    table = pd.DataFrame({"z": data.z, "value": data.values, "err": data.errors})
+    if data.kind == "bao":
+        table["quantity"] = data.quantity
+    path, matrix = write(table.to_csv(index=False)), tmp_path / "matrix.npy"
+    options = {"kind": data.kind, "columns": {"error": errors}, "covariance": matrix}
+    np.save(matrix, np.linalg.inv(data.covariance))
+    with pytest.raises(DataError, match=r"looks like the inverse.*Invert it"):
+        load(path, **options)
+    np.save(matrix, np.linalg.inv(np.load(matrix)))
+    np.testing.assert_allclose(load(path, **options).errors, data.errors)
