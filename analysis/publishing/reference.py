@@ -33,7 +33,7 @@ def _link(chapter: Chapter) -> str:
 
 def api_reference() -> str:
     """Autodoc directives for the public names, and for the results that their functions return."""
-    public = {name: getattr(analysis, name) for name in analysis.__all__}
+    public = {name: getattr(analysis, name) for name in dir(analysis)}
     functions = {name: item for name, item in public.items() if inspect.isfunction(item)}
     classes = {f"analysis.{name}": item for name, item in public.items() if inspect.isclass(item)}
     queue = list(functions.values())
