@@ -7,6 +7,7 @@ from scipy.special import chdtr, chdtrc
 
 from analysis.common.errors import DataError
 from analysis.cosmology.history import History
+from analysis.cosmology.models import Model
 from analysis.cosmology.probes import Bao, Supernovae
 from analysis.cosmology.probes.table import Table
 from analysis.cosmology.survey import SIGNAL, Survey
@@ -17,10 +18,10 @@ _TWICE = 2**2  # χ² must also be off by this factor: errors wrong by a fifth a
 _TENSION = 3.0  # σ between a fit and a prior
 
 
-def check_survey(survey: Survey) -> None:
+def check_survey(survey: Survey, model: Model) -> None:
     """Refuse data that hold no history."""
-    if survey.z_range[1] == 0:
-        raise DataError("Every row is at z = 0, so there is no history to reconstruct.")
+    if survey.z_range[1] == 0 and (model.free_form or not survey.recombination):
+        raise DataError("No row lies between today and the CMB, so there is no history to fit.")
     if survey.unit is not None and survey.signal < SIGNAL:
         raise DataError(
             f"The data that would set the scale are within {SIGNAL:g}σ of zero, so they cannot. "
@@ -47,6 +48,16 @@ def check_fit(survey: Survey, chi2: Mapping[str, float], model: str) -> None:
 def data_notes(survey: Survey) -> Iterator[str]:
     """The data sets' own cautions, and what is assumed of them."""
     yield from (f"{probe.name}: {note}" for probe in survey.probes for note in probe.notes)
+    for kind, label in ((Supernovae, "supernova sets"), (Bao, "BAO sets")):
+        if sum(isinstance(probe, kind) for probe in survey.probes) > 1:
+            yield (
+                f"The {label} are taken to be independent. Published compilations often share "
+                "objects; if these do, the errors are too small."
+            )
+
+
+def scale_notes(survey: Survey) -> Iterator[str]:
+    """What H is in, unless that is km/s/Mpc."""
     if survey.unit is None:
         yield "Nothing sets the scale, so the result is H/H0, and H0 is not determined."
     elif not survey.in_mpc:
@@ -54,12 +65,6 @@ def data_notes(survey: Survey) -> Iterator[str]:
             "H is not in km/s/Mpc, to judge by its size, and is given in the data's own units. "
             "If these are H/H0, add `h0_prior` = (1, 0.001) to use the fact that E(0) = 1."
         )
-    for kind, label in ((Supernovae, "supernova sets"), (Bao, "BAO sets")):
-        if sum(isinstance(probe, kind) for probe in survey.probes) > 1:
-            yield (
-                f"The {label} are taken to be independent. Published compilations often share "
-                "objects; if these do, the errors are too small."
-            )
 
 
 def fit_notes(

@@ -133,17 +133,14 @@ class Numbers(Frozen):
     def transition_redshift(self) -> Estimate:
         """Where the acceleration began: q rises through zero, and ȧ = H/(1+z) is at its least.
 
-        A wiggle can take q through zero again, but not to a lower ȧ. A draw that is slowest today,
-        or at the far end of the data, counts as lying there. The result is refused unless its 68%
-        interval lies inside the data.
+        Wiggles can take q through zero more than once, and the lowest ȧ then decides. A draw with
+        no such point counts as lying at 0 if it never accelerates, and else at the far end of the
+        data. The result is refused unless its 68% interval lies inside the data.
         """
-        low, high = self.z_range
-        u = self.universes.at(np.geomspace(1, 1 + high, _SEARCH) - 1)
-        slowest = np.argmin(u.E / (1 + u.z), axis=1)
+        u, (low, high) = self._along_the_data(), self.z_range
         rising = (u.q[:, :-1] < 0) & (u.q[:, 1:] >= 0)
-        beside = np.abs(np.arange(_SEARCH - 1) + 0.5 - slowest[:, None]) < 1
-        found = _first_zero(u.z, u.q, rising & beside)
-        found = np.where(np.isnan(found), np.append(u.z[:-1], high)[slowest], found)
+        found = _zero(u.z, u.q, rising * ((1 + u.z) / u.E)[:, 1:])
+        found = np.where(np.isnan(found), high * (u.q[:, -1] < 0), found)
         below, above = self.weights @ (found <= low), self.weights @ (found >= high)
         if max(below, above) > ndtr(-1):
             raise DataError(
@@ -153,8 +150,38 @@ class Numbers(Frozen):
         return Estimate(found, self.weights, limits=(0, high), censored=True)
 
     @property
+    def crossing_probability(self) -> float:
+        """The probability that w crosses −1 between today and the far end of the data.
+
+        This is no test of ΛCDM: a free w that is close to −1 nearly always crosses it.
+        """
+        return float(self.weights @ np.isfinite(self._crossings))
+
+    @property
+    def crossing_redshift(self) -> Estimate:
+        """Where w crosses −1, if it does: the turning point of ρ that is furthest from ρ(0)."""
+        if (chance := self.crossing_probability) < 0.5:
+            raise DataError(f"The probability that w crosses −1 within these data is {chance:.0%}.")
+        crosses = np.isfinite(self._crossings)
+        z = np.where(crosses, self._crossings, np.nanmedian(self._crossings))
+        return Estimate(z, self.weights * crosses / chance, limits=(0, self.z_range[1]))
+
+    @cached_property
+    def _crossings(self) -> Array:
+        if not self.fits_matter:
+            raise DataError(f"The {self.model} model has no w of its own; `dark-energy` has.")
+        u = self._along_the_data()
+        crosses = (u.w[:, :-1] + 1) * (u.w[:, 1:] + 1) < 0
+        return _zero(u.z, u.w + 1, crosses * np.abs(np.log(u.rho_de))[:, 1:])
+
+    def _along_the_data(self) -> Universe:
+        return self.universes.at(np.geomspace(1, 1 + self.z_range[1], _SEARCH) - 1)
+
+    @property
     def h0_rd(self) -> Estimate:
         """H₀ r_d in km/s, which BAO measure whatever the scale."""
+        if self.survey.recombination:
+            return Estimate(self.h0.draws * self.universes.r_d[:, 0], self.weights, "km/s")
         return self._parameter("H0_rd", "r_d needs BAO data, and none were given.")
 
     @property
@@ -192,10 +219,10 @@ class Numbers(Frozen):
         return h0.draws
 
 
-def _first_zero(z: Array, curves: Array, crosses: Array) -> Array:
-    """Where each curve is zero in the first step that `crosses` marks; NaN if it marks none."""
-    rows, found = np.flatnonzero(crosses.any(axis=1)), np.full(len(curves), np.nan)
-    step = crosses[rows].argmax(axis=1)
+def _zero(z: Array, curves: Array, merit: Array) -> Array:
+    """Where each curve is zero in its step of highest `merit`; NaN if no step has any."""
+    rows, found = np.flatnonzero(merit.any(axis=1)), np.full(len(curves), np.nan)
+    step = merit[rows].argmax(axis=1)
     before, after = curves[rows, step], curves[rows, step + 1]
     found[rows] = z[step] + np.diff(z)[step] * before / (before - after)
     return found

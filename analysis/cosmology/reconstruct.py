@@ -1,6 +1,7 @@
 """The recommended reconstruction: one H(z) from any mix of probes."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -32,6 +33,7 @@ def reconstruct(
     h0_prior: Gaussian | None = None,
     mb_prior: Gaussian | None = None,
     rd_prior: Gaussian | None = None,
+    omega_m_prior: Gaussian | None = None,
 ) -> History:
     """The expansion history, from any mix of independent measurements.
 
@@ -41,9 +43,10 @@ def reconstruct(
     Parameters
     ----------
     *datasets : Dataset or Probe
-        H(z), supernovae, BAO, distances and measurements of your own.
+        H(z), supernovae, BAO, distances, the CMB, and measurements of your own.
     model : str, optional
-        "deceleration", a Gaussian process on q(z), which is the default; "lcdm"; or "w0wa".
+        "deceleration", a Gaussian process on q(z); "dark-energy", one on w(z); "lcdm"; or "w0wa".
+        The default is "dark-energy" with the CMB, and otherwise "deceleration".
     curvature : bool
         Whether Ωk is free. Otherwise space is flat.
     duality : bool
@@ -52,6 +55,8 @@ def reconstruct(
         The kernel, amplitude and length of the Gaussian process.
     h0_prior, mb_prior, rd_prior : (mean, sigma), optional
         Gaussian priors: on H₀ in the unit of the H(z) data, on M_B in magnitudes, on r_d in Mpc.
+    omega_m_prior : (mean, sigma), optional
+        One on Ωm, for a model that fits it.
 
     Returns
     -------
@@ -64,25 +69,26 @@ def reconstruct(
     >>> band, omega_k = history.hubble([0, 1, 2]), history.omega_k
     """
     with one_thread():
-        survey = Survey(
-            probes_of(list(map(in_hubble_flow, datasets))), h0_prior, mb_prior, rd_prior
-        )
-        checks.check_survey(survey)
-        likelihood = Likelihood(model_named(model, prior), survey, Geometry(curvature, duality))
-        if likelihood.model.free_form:
+        survey = survey_of(datasets, h0_prior, mb_prior, rd_prior, omega_m_prior)
+        chosen = model_named(model, prior, survey.recombination)
+        checks.check_survey(survey, chosen)
+        likelihood = Likelihood(chosen, survey, Geometry(curvature, duality))
+        if chosen.free_form:
             likelihood.geometry.check_measured(survey)
         linear = LinearFit(likelihood)
-        row = linear.worst_row()
-        without, sigmas = _tested(row, likelihood)
+        stray = stray_row(likelihood, linear)
         history, chi2 = _posterior(likelihood)
     likelihood.geometry.check_learnt(history.parameters)
-    notes = [*checks.data_notes(survey), *checks.fit_notes(survey, chi2, linear.fitted)]
-    if without:
-        notes.append(
-            f"The {row} lies {sigmas:.1f}σ from the fit to the others. Check it: it moves "
-            f"{checks.shift(history, without)}."
-        )
+    notes = [*checks.data_notes(survey), *checks.scale_notes(survey)]
+    notes += checks.fit_notes(survey, chi2, linear.fitted)
+    if stray:
+        notes.append(f"{stray}. Check it: it moves {checks.shift(history, stray.without)}.")
     return replace(history, notes=tuple(notes))
+
+
+def survey_of(datasets: Sequence[Dataset | Probe], *priors: Gaussian | None) -> Survey:
+    """A user's data as they are fitted, with the priors on H₀, M_B, r_d and Ωm."""
+    return Survey(probes_of(list(map(in_hubble_flow, datasets))), *priors)
 
 
 def _posterior(likelihood: Likelihood) -> tuple[History, dict[str, float]]:
@@ -104,21 +110,33 @@ def _posterior(likelihood: Likelihood) -> tuple[History, dict[str, float]]:
     ), chi2
 
 
-def _tested(row: Row, likelihood: Likelihood) -> tuple[History | None, float]:
-    """If the row stands out, the fit without it and its σ from that. A wild row is refused."""
-    survey = likelihood.survey
+@dataclass(frozen=True, eq=False)
+class Stray:
+    """A row that lies so many σ from the fit `without` it."""
+
+    row: Row
+    sigmas: float
+    without: History
+
+    def __str__(self) -> str:
+        return f"The {self.row} lies {self.sigmas:.3g}σ from the fit to the others"
+
+
+def stray_row(likelihood: Likelihood, linear: LinearFit) -> Stray | None:
+    """The row that stands out from the fit to the others, if any. A wild one is refused."""
+    survey, row = likelihood.survey, linear.worst_row()
     rows = sum(survey.rows.values())
     if row.sigmas < limit(checks.UNUSUAL, rows) - _ROUGHNESS:
-        return None, row.sigmas
+        return None
     others = survey.replacing(row.probe, row.left_out(survey.fiducial))
     try:
         without, _ = _posterior(Likelihood(likelihood.model, others, likelihood.geometry))
     except DataError as error:
         raise DataError(f"{error} The worst is the {row}, which that χ² leaves out.") from None
-    sigmas = row.distance_from(without.universes, without.weights)
-    if sigmas > limit(checks.IMPOSSIBLE, rows):
+    stray = Stray(row, row.distance_from(without.universes, without.weights), without)
+    if stray.sigmas > limit(checks.IMPOSSIBLE, rows):
         raise DataError(
-            f"The {row} lies {sigmas:.3g}σ from the fit to the others, which is beyond any chance. "
-            "If it is a slip, or stands for a missing value, correct it or remove the row."
+            f"{stray}, which is beyond any chance. If it is a slip, or stands for a missing value, "
+            "correct it or remove the row."
         )
-    return without if sigmas > limit(checks.UNUSUAL, rows) else None, sigmas
+    return stray if stray.sigmas > limit(checks.UNUSUAL, rows) else None

@@ -11,7 +11,12 @@ from analysis.common.units import HUBBLE_UNIT
 from analysis.cosmology.models.friedmann import FIDUCIAL, W0waCdm
 from analysis.cosmology.probes import Hubble, Measurement, Supernovae
 from analysis.cosmology.probes.base import Scale
-from analysis.cosmology.probes.priors import AbsoluteMagnitude, HubbleConstant, SoundHorizon
+from analysis.cosmology.probes.priors import (
+    AbsoluteMagnitude,
+    HubbleConstant,
+    MatterDensity,
+    SoundHorizon,
+)
 from analysis.cosmology.universe import Universe
 from analysis.inference.parameters import Parameter
 
@@ -35,14 +40,16 @@ class Survey:
         h0_prior: Any = None,
         mb_prior: Any = None,
         rd_prior: Any = None,
+        omega_m_prior: Any = None,
     ) -> None:
-        self.probes, self.fiducial = probes, _universe(_USUAL, True)
+        self.probes, self.recombination = probes, any(probe.recombination for probe in probes)
+        self.fiducial = self._universe(_USUAL, True)
         own = [parameter for probe in probes for parameter in probe.nuisances(self.fiducial)]
         rough = _USUAL | {one.name: one.value(one.start).item() for one in own}
-        self.fiducial = _universe(rough, True)
-        if rulers := self._said_of("H0_rd", probes):
+        self.fiducial = self._universe(rough, True)
+        if rulers := {} if self.recombination else self._said_of("H0_rd", probes):
             rough["H0_rd"] = _agreed(rulers, "H₀ r_d")
-            self.fiducial = _universe(rough, True)
+            self.fiducial = self._universe(rough, True)
         self.magnitudes = [
             p for p in probes if isinstance(p, Supernovae) and p.holds_magnitudes(self.fiducial)
         ]
@@ -50,10 +57,16 @@ class Survey:
         self.priors: list[Measurement] = [] if h0_prior is None else [HubbleConstant(h0_prior)]
         if rd_prior is not None:
             self.priors.append(SoundHorizon(rd_prior))
+            if self.recombination:
+                raise DataError(
+                    "With the CMB, r_d follows from ω_b and ω_bc. Leave `rd_prior` out."
+                )
             if not rulers:
                 raise DataError("`rd_prior` needs BAO data, and none were given.")
         if mb_prior is not None:
             self.priors.append(AbsoluteMagnitude(mb_prior, self.magnitudes))
+        if omega_m_prior is not None:
+            self.priors.append(MatterDensity(omega_m_prior))
 
         rates = self._said_of("H0", self.measurements)
         self.signal = float(np.linalg.norm([scale.sigmas for scale in rates.values()]))
@@ -68,7 +81,9 @@ class Survey:
             for name, unit in units.items()
             if unit is not None
         ] + own
-        self.fiducial = _universe({p.name: rough[p.name] for p in self.parameters}, self.in_mpc)
+        self.fiducial = self._universe(
+            {p.name: rough[p.name] for p in self.parameters}, self.in_mpc
+        )
 
     @property
     def measurements(self) -> list[Measurement]:
@@ -87,9 +102,9 @@ class Survey:
 
     @property
     def z_range(self) -> tuple[float, float]:
-        """The redshifts that the data span."""
+        """The redshifts that the data span, but for the CMB."""
         z = np.concatenate([probe.z for probe in self.probes])
-        return float(z.min()), float(z.max())
+        return (float(z.min()), float(z.max())) if z.size else (0.0, 0.0)
 
     def replacing(self, old: Measurement, new: Measurement) -> "Survey":
         """The same survey, with another version of one probe."""
@@ -111,16 +126,15 @@ class Survey:
         any_unit = {m.name for m in self.measurements if isinstance(m, Hubble | HubbleConstant)}
         if set(sources) - any_unit:
             raise DataError(
-                f"{sources[0]} gives H₀ ≈ {h0:.3g}. With distances, or a prior on M_B or r_d, "
-                "H must be in km/s/Mpc, and distances and r_d in Mpc."
+                f"{sources[0]} gives H₀ ≈ {h0:.3g}. With the CMB, distances, or a prior on "
+                "M_B or r_d, H must be in km/s/Mpc, and distances and r_d in Mpc."
             )
         declared = next((p.data.unit for p in self.probes if isinstance(p, Hubble)), "")
         return "" if "km" in declared and "Mpc" in declared else declared
 
-
-def _universe(values: dict[str, float], in_mpc: bool) -> Universe:
-    columns = {name: np.array([[value]]) for name, value in values.items()}
-    return Universe(W0waCdm(), FIDUCIAL | columns, in_mpc)
+    def _universe(self, values: dict[str, float], in_mpc: bool) -> Universe:
+        columns = {name: np.array([[value]]) for name, value in values.items()}
+        return Universe(W0waCdm(recombination=self.recombination), FIDUCIAL | columns, in_mpc)
 
 
 def _agreed(said: dict[str, Scale], label: str) -> float:

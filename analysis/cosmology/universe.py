@@ -13,6 +13,7 @@ from scipy.special import exprel
 
 from analysis.common.arrays import Array, frozen
 from analysis.common.errors import DataError, suggestion
+from analysis.cosmology.early import at_recombination
 from analysis.cosmology.models.base import Model, Values
 from analysis.gp.coordinate import STIRLING
 from analysis.gp.series import Series
@@ -23,7 +24,7 @@ MAGNITUDES_PER_E_FOLD = 5 / np.log(10)
 _ADVICE = {
     "H0": "Nothing sets the scale: add H(z) data or distances, or a prior on H₀, M_B or r_d.",
     "H0_rd": "r_d needs BAO data.",
-    "omega_m": "Give `derive` an `omega_m_prior`, or choose a model that fits Ωm.",
+    "omega_m": "Choose a model that fits Ωm, or give `omega_m_prior` to `derive` itself.",
 }
 
 
@@ -190,6 +191,8 @@ class Universe:
         """The sound horizon at the drag epoch."""
         if "r_d" in self.parameters:
             return self.parameters["r_d"]
+        if self.model.recombination:
+            return at_recombination("r_d", self.parameters)
         return self.H0_rd / LIGHT_SPEED * self.hubble_distance
 
     @cached_property

@@ -168,9 +168,10 @@ def coverage(
     """
     mocks, seed = whole_number("mocks", mocks, 1), checked_seed(seed)
     survey = Survey(probes_of(datasets), h0_prior, mb_prior, rd_prior)
-    z = default_redshifts(datasets) if z is None else redshifts(z)
-    reach = max(survey.z_range[1], z.max()) or 1
-    truths = tuple(truth_of(each, reach, omega_k, duality) for each in _listed(cosmologies))
+    z = default_redshifts(survey.z_range[1]) if z is None else redshifts(z)
+    truths = tuple(
+        truth_of(each, survey, z.max(), omega_k, duality) for each in _listed(cosmologies)
+    )
     scorer = Scorer(method, quantities, gaussian(omega_m_prior, "omega_m_prior"))
     sources = [Mocks(survey, scorer.with_matter(one.seen_by(survey, h0)).at(z)) for one in truths]
     seeds = [spawn_seeds(seed, mocks, f"mocks of {one}") for one in truths]
@@ -187,9 +188,8 @@ def _listed(cosmologies: Any) -> list[Any]:
     return [listed] if all(isinstance(each, Real) for each in listed) else listed
 
 
-def default_redshifts(datasets: Sequence[Dataset | Probe]) -> Array:
-    """Five redshifts from 0 to near the end of the data."""
-    last = max(data.z.max() for data in datasets)
+def default_redshifts(last: float) -> Array:
+    """Five redshifts from 0 to near the data's last."""
     if 1.9 <= last <= 2.5 or last == 0:
         return np.array([0, 0.5, 1, 1.5, 1.9])
     return np.linspace(0, 0.95 * last, 5).round(1 - int(np.floor(np.log10(last))))

@@ -66,7 +66,7 @@ def simulate(
     >>> forecast = hg.reconstruct(*mocks, model="w0wa")
     """
     survey = Survey(probes_of(datasets))
-    truth = truth_of(cosmology, survey.z_range[1] or 1, omega_k, duality)
+    truth = truth_of(cosmology, survey, omega_k=omega_k, duality=duality)
     return Mocks(survey, truth.seen_by(survey, h0, r_d)).draw(checked_seed(seed), noise)[0]
 
 

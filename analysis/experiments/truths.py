@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 from analysis.common.arrays import Array
 from analysis.common.errors import DataError
 from analysis.common.units import HUBBLE_UNIT
+from analysis.cosmology.early import NEUTRINO_DENSITY
 from analysis.cosmology.grid import Grid
 from analysis.cosmology.models.base import Model, Values
-from analysis.cosmology.models.friedmann import W0waCdm
+from analysis.cosmology.models.friedmann import Friedmann, W0waCdm
 from analysis.cosmology.survey import Survey
 from analysis.cosmology.universe import Universe
 from analysis.inference.parameters import Parameter
@@ -47,6 +48,20 @@ class Tabulated(Model):
         return self._values @ self.grid.matrix(x, order).T
 
 
+class GivenW(Friedmann):
+    """Matter, radiation if the CMB needs it, and dark energy with any one w(z)."""
+
+    name = "true"
+
+    def __init__(self, w: Callable[[Array], Any], recombination: bool) -> None:
+        super().__init__(recombination=recombination)
+        self._fine = Grid.reaching(np.expm1(self.grid.nodes[-1]), 2 * _NODES)
+        self._values = np.asarray(w(np.expm1(self._fine.nodes)), dtype=float)[None]
+
+    def w(self, values: Values, x: Array, order: int = 0) -> Array:
+        return self._values @ self._fine.matrix(x, order).T
+
+
 @dataclass(frozen=True, eq=False)
 class Truth:
     """One universe: a model and its parameters, under the `label` that tables give it."""
@@ -68,7 +83,13 @@ class Truth:
         own = dict(self.parameters)
         rate = h0 or own.pop("H0", None)
         own.pop("H0", None)
+        if survey.recombination and not rate:  # the CMB fixes Ωm h²
+            rate = survey.fiducial.H0.item() * np.sqrt(
+                survey.fiducial.omega_m.item() / own["omega_m"]
+            )
         if r_d is not None:
+            if survey.recombination:
+                raise DataError("With the CMB, r_d follows from ω_b and ω_bc. Leave `r_d` out.")
             if not (rate or survey.in_mpc):
                 raise DataError("These data have no scale, so `r_d` needs `h0` beside it.")
             own["H0_rd"] = r_d * (rate or survey.fiducial.H0.item())
@@ -79,8 +100,11 @@ class Truth:
         return Universe(self.model, scales | columns, survey.in_mpc)
 
 
-def truth_of(given: Cosmology, z_max: float, omega_k: float = 0, duality: float = 0) -> Truth:
-    """The truth that a user means, as far as `z_max`, with that curvature and that ε."""
+def truth_of(
+    given: Cosmology, survey: Survey, z_max: float = 0, omega_k: float = 0, duality: float = 0
+) -> Truth:
+    """The truth that a user means, as far as the survey and `z_max` reach, with that Ωk and ε."""
+    z_max = max(survey.z_range[1], z_max) or 1
     if not np.isfinite([omega_k, duality]).all():
         raise DataError("`omega_k` and `duality` must be finite numbers.")
     own = {name: v for name, v in (("omega_k", omega_k), ("duality", duality)) if v}
@@ -88,16 +112,30 @@ def truth_of(given: Cosmology, z_max: float, omega_k: float = 0, duality: float 
     if hasattr(source, "efunc"):
         if omega_k:
             raise DataError("An astropy cosmology has its own curvature, so leave `omega_k` out.")
-        model = Tabulated(source.H, z_max)
-        own |= {"H0": model.h0, "omega_m": source.Om0, "omega_k": source.Ok0}
-        return Truth(source.name or type(source).__name__, model, own)
+        label, h0 = source.name or type(source).__name__, source.H0.to_value(HUBBLE_UNIT)
+        neutrino = (
+            NEUTRINO_DENSITY * (100 / h0) ** 2 * source.has_massive_nu
+        )  # astropy's Ωm lacks it
+        own |= {"H0": h0, "omega_m": source.Om0 + neutrino, "omega_k": source.Ok0}
+        if survey.recombination:  # with the radiation that the compressed CMB assumes
+            return Truth(label, GivenW(source.w, recombination=True), own)
+        return Truth(label, Tabulated(source.H, z_max), own)
     if callable(given):
+        if survey.recombination:
+            raise DataError(
+                "H(z) alone does not say how much is matter, which the CMB measures. Give "
+                "(Ωm, w0, wa) or an astropy cosmology."
+            )
         model = Tabulated(given, z_max)
         own |= {} if np.isclose(model.h0, 1) else {"H0": model.h0}
         return Truth(getattr(given, "__name__", "H(z)").replace("_", " "), model, own)
     ((omega_m, w0, wa),) = triples([given])
     label = f"({omega_m:g}, {w0:g}, {wa:g})".replace("-", "−")
-    return Truth(label, W0waCdm(), own | {"omega_m": omega_m, "w0": w0, "wa": wa})
+    return Truth(
+        label,
+        W0waCdm(recombination=survey.recombination),
+        own | {"omega_m": omega_m, "w0": w0, "wa": wa},
+    )
 
 
 def triples(given: Any) -> list[tuple[float, float, float]]:

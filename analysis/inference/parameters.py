@@ -89,6 +89,12 @@ class Parameters:
         """Each block's values, a row for each row of `vectors`."""
         return {name: self.blocks[name].value(vectors[:, at]) for name, at in self._places.items()}
 
+    def marks(self, name: str) -> Array:
+        """Which coordinates are those of one block."""
+        marked = np.zeros(len(self.start), dtype=bool)
+        marked[self._places[name]] = True
+        return marked
+
     def log_correction(self, vectors: Array) -> Array:
         """ln of the true prior over the sum of Gaussians, which differ for uniform parameters."""
         boxed = np.isfinite(self.bounds[0])

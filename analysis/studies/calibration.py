@@ -66,8 +66,9 @@ class Example:
 
 def one_mock(data: Dataset, settings: Settings) -> Example:
     """A mock of the first cosmology, fitted with the first kernel and by `reconstruct`."""
-    cosmology = truth_of((settings.cosmologies or COSMOLOGIES)[0], data.z.max())
-    truth = cosmology.seen_by(survey := Survey(probes_of([data])))
+    survey = Survey(probes_of([data]))
+    cosmology = truth_of((settings.cosmologies or COSMOLOGIES)[0], survey)
+    truth = cosmology.seen_by(survey)
     (mock,), _ = Mocks(survey, truth).draw(settings.seed)
     kernel, z = (settings.kernels or KERNELS)[0], np.linspace(0, data.z.max(), 81)
     history = reconstruct(mock)

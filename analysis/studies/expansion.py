@@ -73,7 +73,8 @@ class Expansion:
 
     @cached_property
     def _lcdm(self) -> Likelihood:
-        return Likelihood(LambdaCdm(), self.history.survey)
+        survey = self.history.survey
+        return Likelihood(LambdaCdm(recombination=survey.recombination), survey)
 
     @cached_property
     def lcdm(self) -> Universe:

@@ -21,7 +21,7 @@ LONG_BOX, SHORT_BOX, SHORT_LENGTH = 11.2, 1.9, 0.08
 LONG, SHORT = np.pi * np.arange(1, 71) / LONG_BOX, np.pi * np.arange(1, 101) / SHORT_BOX
 MODES = len(LONG) + len(SHORT)
 CENTRED = np.r_[LONG < 4, SHORT < 9]  # the modes that data pin down are held as they are
-LIMITS = np.log([(0.25, 4), (0.6, 1.5), (0.1, 0.64)])  # A, l and the short amplitude
+LIMITS = np.log([(0.3, 4), (0.6, 1.5), (0.1, 0.64)])  # A, l and the short amplitude
 POWERS = np.array([4, 0, 1])
 CHAINS = 48
 
@@ -128,7 +128,7 @@ def mode_and_metric(model, sigma):
 def hmc(datasets, iterations, curvature):
     """Draws of H (or E) and q at Z, and of Ωk, by iteration and chain."""
     random, model = np.random.default_rng(1), Model(datasets, curvature)
-    hyper = np.tile(np.log([0.35, 0.95, 0.16]), (CHAINS, 1))
+    hyper = np.tile(np.log([0.4, 0.95, 0.16]), (CHAINS, 1))
     sigma = widths(hyper)
     mode, root = mode_and_metric(model, sigma[:1])
     state, draws = np.tile(mode, (CHAINS, 1)), []

@@ -76,7 +76,7 @@ def test_a_large_set_is_reduced_to_the_chi2_of_its_rows(model):
     ]
     survey, u = Survey(probes_of(sets)), universe(model, False)
     for probe in survey.probes:
-        reduced = probe.residuals(W0waCdm.grid, survey.fiducial)(u)
+        reduced = probe.residuals(W0waCdm().grid, survey.fiducial)(u)
         rest = probe.prediction(u)[0] - probe.values
         assert reduced.size < 100
         exact = rest @ np.linalg.solve(probe.data.covariance, rest)

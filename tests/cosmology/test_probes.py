@@ -82,7 +82,7 @@ def test_a_probe_may_have_parameters_of_its_own(shapes):
     [
         ({"predict": lambda u: u.DL.T}, "a row for each universe"),
         ({"predict": lambda u: np.log(-u.DL)}, "not finite"),
-        ({"predict": lambda u: u.omega_m * u.DL}, "choose a model that fits"),
+        ({"predict": lambda u: u.omega_m * u.DL}, "Choose a model that fits"),
         ({"predict": 3}, "must be a function"),
         ({"covariance": [1, 1]}, "np.diag"),
         ({"z": [0.1, 30]}, "ends at z = 20"),

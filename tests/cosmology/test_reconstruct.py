@@ -230,6 +230,6 @@ def test_an_interval_refuses_what_is_no_number_of_sigma(joint, level):
             result.interval(level)
 
 
-def test_a_transition_that_may_lie_past_the_data_has_an_open_interval(cc):
-    transition = reconstruct(cc).transition_redshift
-    assert transition.interval(1)[1] < cc.z.max() < transition.interval(2)[1] == np.inf
+def test_a_transition_that_may_lie_past_the_data_has_an_open_interval(union3):
+    transition = reconstruct(union3).transition_redshift
+    assert transition.interval(1)[1] < union3.z.max() < transition.interval(2)[1] == np.inf

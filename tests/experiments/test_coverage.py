@@ -103,8 +103,8 @@ def test_q_of_a_process_agrees_with_its_draws(cc):
 
 
 def test_default_redshifts_follow_the_data(cc):
-    assert default_redshifts([cc]).tolist() == [0, 0.5, 1, 1.5, 1.9]
-    assert default_redshifts([cc.cut(z_max=0.2)]).max() == 0.19
+    assert default_redshifts(cc.z.max()).tolist() == [0, 0.5, 1, 1.5, 1.9]
+    assert default_redshifts(0.2).max() == 0.19
 
 
 @pytest.mark.parametrize(

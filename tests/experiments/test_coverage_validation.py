@@ -118,7 +118,9 @@ def test_surveys_of_other_depths(last):
 @pytest.mark.parametrize("cosmology", COSMOLOGIES[:2])
 def test_the_derived_numbers(cosmology, catalogue_set):
     survey = Survey(probes_of([catalogue_set(n) for n in ("cc31", "pantheon-binned", "desi-dr2")]))
-    mocks = Mocks(survey, u := truth_of(cosmology, 3).seen_by(survey).at(np.linspace(0, 2, 2001)))
+    mocks = Mocks(
+        survey, u := truth_of(cosmology, survey).seen_by(survey).at(np.linspace(0, 2, 2001))
+    )
     truth = {
         "z_t": u.z[np.abs(u.q).argmin()],
         "r_d": u.r_d.item(),

@@ -47,14 +47,16 @@ def test_the_chain_is_read_by_getdist(joint, tmp_path, monkeypatch):
     assert samples.mean("r_d") == pytest.approx(joint.history.sound_horizon.mean)
 
 
-def test_getdist_takes_no_upper_limit_from_the_ceiling_of_the_transition(cc, tmp_path, monkeypatch):
+def test_getdist_takes_no_upper_limit_from_the_ceiling_of_the_transition(
+    catalogue_set, tmp_path, monkeypatch
+):
     from getdist import loadMCSamples
 
     monkeypatch.setenv("HUBBLE_GP_RESULTS", str(tmp_path))
-    report.export_chain(Page.open("ten", {}), view := view_of(cc))
+    report.export_chain(Page.open("ten", {}), view := view_of(data := catalogue_set("union3")))
     assert view.history.transition_redshift.interval(2)[1] == np.inf
     samples = loadMCSamples(str(tmp_path / "ten/history"), no_cache=True)
-    assert samples.ranges.getUpper("z_t") == cc.z.max()
+    assert samples.ranges.getUpper("z_t") == data.z.max()
     at_95 = samples.getMargeStats().parWithName("z_t").limits[1]
     assert not (at_95.twotail or at_95.onetail_upper)
 

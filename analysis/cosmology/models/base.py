@@ -26,9 +26,12 @@ class Model(ABC):
     """The nodes on which distances are integrated."""
     free_form = False
     """Whether it is a Gaussian process, which can follow any history."""
+    fits_matter = False
+    """Whether Ωm is a parameter. Only then can the model reach back to recombination."""
     default_prior = ShapePrior()
 
-    def __init__(self, prior: ShapePrior | None = None) -> None:
+    def __init__(self, prior: ShapePrior | None = None, recombination: bool = False) -> None:
+        self.recombination = recombination
         self.prior = (prior or ShapePrior()).over(self.default_prior)
 
     @property

@@ -26,7 +26,7 @@ class Deceleration(Model):
     free_form = True
     grid = Grid.reaching(Z_LIMIT, 44)  # which are 0.03 apart today, and 0.07 at z = 2
     # Chosen on mocks, for coverage first and narrow bands second. The guide gives the evidence.
-    default_prior = ShapePrior("m52", (0.25, 4), (0.6, 1.5), (0.1, 0.64), 0.08)
+    default_prior = ShapePrior("m52", (0.3, 4), (0.6, 1.5), (0.1, 0.64), 0.08)
 
     @property
     def derivatives(self) -> float:

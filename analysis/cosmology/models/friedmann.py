@@ -1,12 +1,15 @@
-"""Universes of matter and dark energy, whose E² is the sum of their densities."""
+"""Universes of matter, curvature and dark energy, whose E² is the sum of their densities."""
 
 from abc import abstractmethod
+from collections.abc import Callable
+from functools import partial
 from math import factorial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from analysis.common.arrays import Array
+from analysis.cosmology import early
 from analysis.cosmology.grid import Grid
 from analysis.cosmology.models.base import Z_LIMIT, Model, Values
 from analysis.gp.series import Series
@@ -18,11 +21,22 @@ if TYPE_CHECKING:
 # Flat ΛCDM, near enough to any data to start a fit from and to tell their units by.
 FIDUCIAL = {"omega_m": np.array([[0.3]]), "w0": np.array([[-1.0]]), "wa": np.array([[0.0]])}
 
+_LATE = Grid.reaching(Z_LIMIT, 32)  # enough for distances to 1e-6
+_EARLY = Grid(np.append(_LATE.nodes, np.linspace(_LATE.nodes[-1], np.log1p(early.Z_END), 13)[1:]))
+_NEGLIGIBLE = 1e-4  # dark energy's share at recombination, which then moves θ* by a tenth of its σ
+
 
 class Friedmann(Model):
-    """E² = Ωm (1+z)³ + Ωk (1+z)² + Ω_DE f(z), where d ln f / dx = 3 (1 + w). A model gives w."""
+    """E² = Ωm (1+z)³ + Ωk (1+z)² + Ω_DE f(z), where d ln f / dx = 3 (1 + w). A model gives w.
 
-    grid = Grid.reaching(Z_LIMIT, 44)  # enough for distances to 1e-6
+    If it reaches `recombination`, radiation is added, and the massive neutrino turns into it.
+    """
+
+    fits_matter = True
+
+    @property
+    def grid(self) -> Grid:  # type: ignore[override]
+        return _EARLY if self.recombination else _LATE
 
     @abstractmethod
     def w(self, values: Values, x: Array, order: int = 0) -> Array:
@@ -32,34 +46,47 @@ class Friedmann(Model):
         return [Parameter.uniform("omega_m", 0, 1, start=FIDUCIAL["omega_m"].item())]
 
     def excluded(self, values: Values) -> Array | bool:
-        if "omega_k" not in values:
-            return False
-        densities = self._densities(values, self.grid.nodes)
-        return np.any(sum(densities.values()) <= 0, axis=1, keepdims=True)  # it had no big bang
+        left_out: Any = False
+        if "omega_k" in values:  # a universe in which E² reaches zero had no big bang
+            left_out = np.any(sum(self._densities(values, self.grid.nodes)) <= 0, 1, keepdims=True)
+        if self.recombination:
+            dark, rest = self._densities(values, self.grid.nodes[-1:])
+            left_out = left_out | (dark > _NEGLIGIBLE * rest)
+        return left_out
 
     def log_expansion(self, values: Values, x: Array, order: int = 0) -> Array:
+        dark, rest = self._densities(values, x, order)
         if order == 0:
-            return np.log(sum(self._densities(values, x).values())) / 2
-        # Taylor series in x carry the derivatives through the same formula.
-        integral = Series(tuple(self.w(values, x, n - 1) / factorial(n) for n in range(order + 1)))
-        total: Any = sum(self._densities(values, Series.variable(x, order), integral).values())
-        return np.log1p(total - 1).derivative(order) / 2
+            return np.log(dark + rest) / 2
+        return np.log1p(dark + rest - 1).derivative(order) / 2
 
     def dark_energy(self, u: "Universe") -> Array:
-        return self._densities(u.parameters, np.log1p(u.z))["dark energy"]
+        return self._densities(u.parameters, np.log1p(u.z))[0]
 
     def equation_of_state(self, u: "Universe") -> Array:
         return self.w(u.parameters, np.log1p(u.z))
 
-    def _densities(self, values: Values, x: Any, integral: Any = None) -> dict[str, Any]:
-        """Each part of E². `integral` is that of w over x."""
-        integral = self.w(values, x, -1) if integral is None else integral
-        omega_m, omega_k = values["omega_m"], values.get("omega_k", 0.0)
-        return {
-            "matter": omega_m * np.exp(3 * x),
-            "curvature": omega_k * np.exp(2 * x),
-            "dark energy": (1 - omega_m - omega_k) * np.exp(3 * (x + integral)),
-        }
+    def _densities(self, values: Values, x: Array, order: int = 0) -> tuple[Any, Any]:
+        """Dark energy's part of E², and the rest; as Taylor series in x if the order is above 0."""
+
+        def expanded(function: Callable[[Array, int], Array]) -> Any:
+            terms = tuple(function(x, n) / factorial(n) for n in range(order + 1))
+            return Series(terms) if order else terms[0]
+
+        log_1pz: Any = Series.variable(x, order) if order else x
+        matter = np.exp(3 * log_1pz)
+        rest, today = values["omega_m"] * matter, values["omega_m"]
+        if "omega_k" in values:
+            rest, today = rest + values["omega_k"] * np.exp(2 * log_1pz), today + values["omega_k"]
+        if self.recombination:
+            per_h2, spline = (100 / values["H0"]) ** 2, early.log_radiation()
+            rest = rest + per_h2 * (np.exp(expanded(spline)) - early.NEUTRINO_DENSITY * matter)
+            today = today + per_h2 * (np.exp(spline(0)) - early.NEUTRINO_DENSITY)
+        integral = expanded(partial(self._integral_of_w, values))
+        return (1 - today) * np.exp(3 * (log_1pz + integral)), rest
+
+    def _integral_of_w(self, values: Values, x: Array, order: int) -> Array:
+        return self.w(values, x, order - 1)
 
 
 class LambdaCdm(Friedmann):
@@ -85,7 +112,7 @@ class W0waCdm(Friedmann):
         return rules_early | super().excluded(values)
 
     def w(self, values: Values, x: Array, order: int = 0) -> Array:
-        w0, wa = values["w0"], values["wa"]
-        if order == -1:
-            return w0 * x + wa * (x + np.expm1(-x))
-        return w0 - wa * np.expm1(-x) if order == 0 else -wa * (-1) ** order * np.exp(-x)
+        level, slope = {-1: (x, x + np.expm1(-x)), 0: (np.ones_like(x), -np.expm1(-x))}.get(
+            order, (0 * x, -((-1) ** order) * np.exp(-x))
+        )
+        return np.hstack([values["w0"], values["wa"]]) @ [level, slope]

@@ -18,7 +18,7 @@ Span: TypeAlias = float | tuple[float, float]
 LONG_POWER, SHORT_POWER = 4, 1
 SHORT_KERNEL = "m32"  # the roughest that leaves H two derivatives
 # Today a curve is held from one side only, so features narrower than data can see would set the
-# error of its value. The short part's length therefore doubles over this last stretch of ln(1+z).
+# error of its value. The short part's length therefore doubles over this last stretch.
 EDGE = 0.1
 _STEPS = {"amplitude": 0.42, "length": 0.4, "short_amplitude": 0.7, "short_length": 0.4}
 """The mean spacing, in the logarithm, of the points of the rule that stands for each range."""
@@ -30,7 +30,8 @@ class ShapePrior:
     """The Gaussian process of `reconstruct`. What is left out keeps the model's default.
 
     An amplitude or a length is a range (low, high), which is marginalised over, or one number,
-    which fixes it. The bands' coverage is measured only for the defaults.
+    which fixes it. Lengths are in ln(1+z) for the model "deceleration", and in the scale factor for
+    "dark-energy". The bands' coverage is measured only for the defaults.
 
     Parameters
     ----------
@@ -39,11 +40,11 @@ class ShapePrior:
     amplitude : float or (low, high), optional
         The long part's σ. Its density in ln A falls as A⁻⁴.
     length : float or (low, high), optional
-        The long part's length in ln(1+z), uniform in the logarithm.
+        The long part's length, uniform in the logarithm.
     short_amplitude : float or (low, high), optional
         The σ of the short part, a Matérn 3/2. Its density in ln A falls as 1/A. 0 leaves it out.
     short_length : float or (low, high), optional
-        The short part's length in ln(1+z). It rises to twice that at z = 0.
+        The short part's length. It rises to twice that at z = 0.
 
     Examples
     --------
@@ -78,11 +79,11 @@ class ShapePrior:
         short = [SHORT_KERNEL] if np.any(self.short_amplitude) else []
         return min(family(name).smoothness for name in [*(self.kernel or ()), *short])
 
-    def mixture(self, x: Array, trend: Array) -> tuple[Array, Array]:
+    def mixture(self, x: Array, trend: Array, power: float = LONG_POWER) -> tuple[Array, Array]:
         """The prior at `x` as a sum of Gaussians: roots of their covariances, and their shares.
 
-        `trend` is a covariance that every term has. The terms are the points of Gauss–Legendre
-        rules in the logarithms of the hyperparameters.
+        `trend` is a covariance that every term has, and the density in ln A falls as that `power`.
+        The terms are the points of Gauss–Legendre rules in the hyperparameters' logarithms.
         """
         rules = [_rule(getattr(self, name), step) for name, step in _STEPS.items()]
         terms: list[Any] = list(product(self.kernel or (), *rules))
@@ -97,7 +98,7 @@ class ShapePrior:
             covariances.append(
                 trend + long_part + Kernel.of(SHORT_KERNEL, short, short_length)(in_eased)
             )
-            shares.append(weights.prod() * amplitude**-LONG_POWER * (short or 1) ** -SHORT_POWER)
+            shares.append(weights.prod() * amplitude**-power * (short or 1) ** -SHORT_POWER)
         variances, axes = np.linalg.eigh(covariances)  # a smooth kernel's matrix is singular
         roots = axes * np.sqrt(variances.clip(0))[:, None] @ axes.mT
         return roots, np.array(shares) / sum(shares)

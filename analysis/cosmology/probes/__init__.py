@@ -1,26 +1,27 @@
 """Measurements, as the likelihood sees them."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from analysis.common.errors import DataError
 from analysis.cosmology.models.base import Z_LIMIT
 from analysis.cosmology.probes.bao import Bao
 from analysis.cosmology.probes.base import Measurement
+from analysis.cosmology.probes.cmb import Cmb
 from analysis.cosmology.probes.custom import Probe
 from analysis.cosmology.probes.distances import Distances
 from analysis.cosmology.probes.hubble import Hubble
 from analysis.cosmology.probes.priors import PRIOR_LIMITS
 from analysis.cosmology.probes.supernovae import Supernovae
-from analysis.cosmology.probes.table import Table
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.independence import check_independent
 
-_BY_KIND: dict[str, type[Table]] = {
+_BY_KIND: dict[str, Callable[[Dataset, str], Measurement]] = {
     "hubble": Hubble,
     "supernova": Supernovae,
     "bao": Bao,
     "distance": Distances,
+    "cmb": Cmb,
 }
 
 
@@ -38,17 +39,19 @@ def probes_of(given: Sequence[Dataset | Probe]) -> list[Measurement]:
 
 
 def _probe(data: Dataset | Probe, name: str) -> Measurement:
-    if data.z.max() > Z_LIMIT:
-        raise DataError(
-            f"{name} reaches z = {data.z.max():g}, and the reconstruction ends at "
-            f"z = {Z_LIMIT:g}. Cut the data there."
-        )
+    probe: Measurement
     if isinstance(data, Probe):
-        (renamed := copy.copy(data)).name = name
-        return renamed
-    if data.kind not in _BY_KIND:
+        (probe := copy.copy(data)).name = name
+    elif data.kind in _BY_KIND:
+        probe = _BY_KIND[data.kind](data, name)
+    else:
         raise DataError(
             f"{name} is a {data.kind}, and nothing says how a universe predicts it. `fit` and "
             "`evidence` take it as it is; a `Probe` with your formula goes into `reconstruct`."
         )
-    return _BY_KIND[data.kind](data, name)
+    if (last := probe.z.max(initial=0)) > Z_LIMIT:
+        raise DataError(
+            f"{name} reaches z = {last:g}, and the reconstruction ends at z = {Z_LIMIT:g}. Cut the "
+            "data there."
+        )
+    return probe

@@ -30,6 +30,8 @@ class Measurement(ABC):
     notes: tuple[str, ...] = ()
     measures: frozenset[str] = frozenset()
     """Which of H, DM, DL, DV and FAP it measures, each up to a scale; none if that is unknown."""
+    recombination = False
+    """Whether it needs the universe as far back as the CMB."""
     ignored: Array | None = None
     """A direction of the whitened residuals that does not count: that of a row left out."""
     powers: ClassVar[Mapping[str, float]] = {}

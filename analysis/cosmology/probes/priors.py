@@ -1,4 +1,4 @@
-"""Gaussian priors on H₀, M_B and r_d, each of which is a measurement of one number."""
+"""Gaussian priors on H₀, M_B, r_d and Ωm, each of which is a measurement of one number."""
 
 from typing import Any, ClassVar, TypeAlias
 
@@ -71,6 +71,15 @@ class SoundHorizon(ScalePrior):
 
     def scales(self, fiducial: Universe) -> dict[str, Scale]:
         return {"H0": Scale(fiducial.H0_rd.item() / self.mean)}
+
+
+class MatterDensity(ScalePrior):
+    """Ωm, for a model that fits it."""
+
+    name = "omega_m_prior"
+
+    def prediction(self, u: Universe) -> Array:
+        return u.omega_m
 
 
 class AbsoluteMagnitude(ScalePrior):

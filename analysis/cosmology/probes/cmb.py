@@ -1,0 +1,48 @@
+"""The microwave background, compressed to what does not depend on the late universe's model."""
+
+import numpy as np
+
+from analysis.common.arrays import Array
+from analysis.cosmology import early
+from analysis.cosmology.probes.base import Measurement, Scale
+from analysis.cosmology.universe import Universe
+from analysis.datasets.dataset import Dataset
+from analysis.inference.parameters import Parameter
+
+_USUAL_BARYONS = 0.0222  # ω_b, for a set that does not measure it
+
+
+class Cmb(Measurement):
+    """The acoustic angle θ* = r*/D_M(z*), ω_b and ω_bc. With them, r_d is no longer free."""
+
+    recombination = True
+    measures = frozenset({"DM"})
+
+    def __init__(self, data: Dataset, name: str) -> None:
+        self.data, self.name, self.notes = data, name, data.notes
+        self.z, self.values, self.cholesky = np.empty(0), data.values, data.cholesky
+        self.quantities: list[str] = np.asarray(data.quantity).tolist()
+
+    def prediction(self, u: Universe) -> Array:
+        near, z_star = u.at(early.LAST_SCATTERING), early.at_recombination("z_star", u.parameters)
+        distance = u.transverse(near.DC + near.DH * (z_star - near.z))
+        predicted = {
+            "theta_star": early.at_recombination("r_star", u.parameters) / distance,
+            "omega_b": u.omega_b_h2,
+            "omega_bc": early.baryons_and_dark_matter(u.parameters),
+        }
+        return np.hstack([predicted[name] for name in self.quantities])
+
+    def with_values(self, values: Array) -> Dataset:
+        return self.data.with_values(values)
+
+    def nuisances(self, fiducial: Universe) -> list[Parameter]:
+        return [Parameter.scale("omega_b_h2", self._value("omega_b", _USUAL_BARYONS), "")]
+
+    def scales(self, fiducial: Universe) -> dict[str, Scale]:
+        usual = early.baryons_and_dark_matter(fiducial.parameters).item()
+        ratio = np.sqrt(self._value("omega_bc", usual) / usual)
+        return {"H0": Scale(fiducial.H0.item() * ratio)}
+
+    def _value(self, quantity: str, otherwise: float) -> float:
+        return dict(zip(self.quantities, self.values, strict=True)).get(quantity, otherwise)
