@@ -12,6 +12,7 @@ from scipy.special import erf
 
 from analysis.common.arrays import Array, Frozen, frozen
 from analysis.common.errors import DataError
+from analysis.gp.gaussian import gaussian_draws
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -118,18 +119,6 @@ class Band(Frozen):
 
     def _repr_html_(self) -> str:
         return self.to_frame().to_html(index=False, max_rows=12, float_format="{:.4g}".format)
-
-
-def gaussian_draws(
-    mean: Array, covariance: Array, count: int, random: np.random.Generator
-) -> Array:
-    """Rows from a Gaussian, whose covariance may be singular, as that of a smooth curve is."""
-    std = np.sqrt(covariance.diagonal().clip(0))
-    scale = np.where(std > 0, std, 1)
-    variances, axes = np.linalg.eigh(covariance / np.outer(scale, scale))
-    kept = variances > 1e-12 * variances.max(initial=0)  # the rest is rounding
-    root = std[:, None] * axes[:, kept] * np.sqrt(variances[kept])
-    return mean + random.standard_normal((count, kept.sum())) @ root.T
 
 
 def check_sigmas(sigmas: float, most: float) -> None:

@@ -12,11 +12,12 @@ from analysis.common.arrays import Array
 from analysis.gp.kernels import FAMILIES, Kernel
 from analysis.gp.observations import Observations
 
-_DEGREE = 5
-_ROUNDING = 4 * np.finfo(float).eps
+_DEGREE = 5  # of the spline, whose error then falls as the sixth power of the spacing
+_ROUNDING = 4 * np.finfo(float).eps  # of K(0); a missed variance below this is only rounding
 _MIDPOINT_PRODUCT = (0.5 * 1.5 * 2.5) ** 2  # of the distances to six nodes one unit apart
 # The error of interpolating a midpoint from six neighbours, as weights at half-spacing steps.
 _STENCIL = np.array([3, 0, -25, 0, 150, -256, 150, 0, -25, 0, 3]) / 256
+# The variance of that error, as weights on K at lags of half a spacing.
 _BY_LAG = np.correlate(_STENCIL, _STENCIL, "full")[len(_STENCIL) - 1 :] * [1, *[2] * 10]
 
 
@@ -47,7 +48,7 @@ def compress(full: Observations, factor: Array, nodes: Array) -> tuple[Observati
     return Observations(nodes, root @ triangle[:m, m], root @ root.T, constant), misfit
 
 
-def exposure(x: Array, weights: Array, nodes: Array, spacings: Array) -> Array:
+def weight_by_spacing(x: Array, weights: Array, nodes: Array, spacings: Array) -> Array:
     """The weight of the points that the nodes interpolate as even nodes of each spacing would.
 
     A polynomial's error goes as the product of the distances to its nodes, so a point beside a gap

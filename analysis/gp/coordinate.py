@@ -1,9 +1,10 @@
-"""The GP's coordinate x: z for expansion rates, ln z for supernovae."""
+"""The GP's coordinate x: z, or ln z for supernovae."""
 
 import numpy as np
 
 from analysis.common.arrays import Array
 from analysis.common.errors import DataError
+from analysis.gp.kinds import KINDS
 
 # zⁿ dⁿ/dzⁿ = Σₖ s(n, k) dᵏ/d(ln z)ᵏ, with s the Stirling numbers of the first kind.
 STIRLING = ({0: 1.0}, {1: 1.0}, {1: -1.0, 2: 1.0}, {1: 2.0, 2: -3.0, 3: 1.0})
@@ -12,13 +13,8 @@ HIGHEST_DERIVATIVE = len(STIRLING) - 1
 
 def coordinate(kind: str, z: Array) -> Array:
     """x at the redshifts z."""
-    if kind == "hubble":
+    if not KINDS[kind].logarithmic:
         return z
-    if kind != "supernova":
-        raise DataError(
-            "The paper's methods fit one curve, H(z) or m(z), and BAO data are neither. "
-            "Use `reconstruct` for them."
-        )
     if np.any(z <= 0):
         raise DataError("Supernovae are modelled in ln z, so every z must be above 0.")
     return np.log(z)
@@ -26,6 +22,6 @@ def coordinate(kind: str, z: Array) -> Array:
 
 def chain_rule(kind: str, z: Array, order: int) -> dict[int, Array]:
     """The factors cₖ(z) of dⁿ/dzⁿ = Σₖ cₖ dᵏ/dxᵏ."""
-    if kind == "hubble":
+    if not KINDS[kind].logarithmic:
         return {order: np.ones_like(z)}
     return {k: factor / z**order for k, factor in STIRLING[order].items()}

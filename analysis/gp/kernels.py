@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.common.arrays import Array
+from analysis.common.arrays import Array, frozen
 from analysis.common.errors import DataError, suggestion
 from analysis.gp.series import Series
 
@@ -71,18 +71,21 @@ FAMILIES = {
 }
 
 
+def kernel_name(name: str) -> str:
+    """A kernel's name in lower case, or an error that suggests one."""
+    if (lowered := str(name).lower()) not in FAMILIES:
+        raise DataError(f"There is no kernel {name!r}. {suggestion(lowered, FAMILIES)}")
+    return lowered
+
+
 def family(name: str) -> Family:
-    """The family of that name, or an error that suggests one."""
-    if name not in FAMILIES:
-        raise DataError(f"There is no kernel {name!r}. {suggestion(str(name), FAMILIES)}")
-    return FAMILIES[name]
+    """The family of that name, in any letter case."""
+    return FAMILIES[kernel_name(name)]
 
 
 def kernel_names(names: str | Iterable[str]) -> tuple[str, ...]:
-    """One or more distinct kernel names, checked."""
-    chosen = (names,) if isinstance(names, str) else tuple(names)
-    for name in chosen:
-        family(name)
+    """One or more distinct kernel names, checked and in lower case."""
+    chosen = tuple(map(kernel_name, (names,) if isinstance(names, str) else names))
     if not chosen or len(set(chosen)) < len(chosen):
         raise DataError(f"Name one or more kernels, each once; got {list(chosen)}.")
     return chosen
@@ -123,7 +126,7 @@ class Kernel:
     @classmethod
     def of(cls, name: str, amplitude: Any, *form: Any, power: Any = None) -> Kernel:
         """One family's kernel, as in `Kernel.of("rq", amplitude, length, alpha)`."""
-        return cls((Term(name, amplitude, form, power),))
+        return cls((Term(kernel_name(name), amplitude, form, power),))
 
     @classmethod
     def from_logs(cls, name: str, points: Array) -> Kernel:
@@ -144,6 +147,19 @@ class Kernel:
     def __getitem__(self, index: Any) -> Kernel:
         """Index every hyperparameter of a batch alike."""
         return Kernel(tuple(term[index] for term in self.terms))
+
+    def read_only(self) -> Kernel:
+        """A copy of a batch, whose hyperparameters cannot be changed."""
+
+        def kept(values: Any) -> Any:
+            return None if values is None else frozen(np.array(values))
+
+        return Kernel(
+            tuple(
+                Term(term.name, kept(term.amplitude), tuple(map(kept, term.form)), kept(term.power))
+                for term in self.terms
+            )
+        )
 
     @property
     def variance(self) -> Any:
@@ -174,6 +190,7 @@ def checked_kernel(name: str, parameters: Mapping[str, Any]) -> tuple[Kernel, tu
     except (TypeError, ValueError) as error:
         raise DataError(f"Hyperparameters are numbers or arrays that broadcast: {error}") from None
     for key, values in zip(expected, arrays, strict=True):
+        # Within these limits, the squares and their ratios stay inside double precision.
         allowed = (values >= 0 if key == "amplitude" else values > 1e-100) & (values < 1e100)
         if not allowed.all():
             raise DataError(f"{key} must be positive and finite, not {values[~allowed][0]:g}.")

@@ -9,13 +9,14 @@ from analysis.common.arrays import Array
 from analysis.common.errors import DataError
 from analysis.common.threads import one_thread
 from analysis.datasets.dataset import Dataset
-from analysis.gp.compression import compress, exposure, missed_variance, thin
+from analysis.gp.compression import compress, missed_variance, thin, weight_by_spacing
 from analysis.gp.coordinate import coordinate
 from analysis.gp.kernels import Kernel, checked_kernel
+from analysis.gp.kinds import kind_of
 from analysis.gp.observations import ACCURACY, Observations
 
-_COMPRESS_ABOVE = 120  # points
-_SKETCH_NODES = 70
+_COMPRESS_ABOVE = 120  # points; with fewer, trying several levels costs more than the full matrix
+_SKETCH_NODES = 70  # few enough for thousands of kernels, and they follow a fiftieth of the span
 _MARGIN = 5.0  # in ln L: how far under its floor a point must lie for refining to be skipped
 
 UNTRUSTWORTHY = (
@@ -42,12 +43,17 @@ class Likelihood:
         distinct = np.unique(self.full.x)
         if len(data) <= _COMPRESS_ABOVE or len(distinct) == 1:
             return
+        # Each level has √2 times the nodes of the last, from 12 on. The four coarser spacings only
+        # describe gaps in the data. A level with over 70% of the points would save too little.
         self._spacings = np.ptp(distinct) / 3 * 2 ** -np.arange(0, 10, 0.5)
         grids = (thin(distinct, spacing) for spacing in self._spacings[4:])
         self._grids = [nodes for nodes in grids if len(nodes) <= 0.7 * len(data)]
         weights = self._factor.diagonal() ** -2.0
-        self._exposures = np.array(
-            [exposure(self.full.x, weights, nodes, self._spacings) for nodes in self._grids]
+        self._weights_by_spacing = np.array(
+            [
+                weight_by_spacing(self.full.x, weights, nodes, self._spacings)
+                for nodes in self._grids
+            ]
         )
         self._expected = 0.5 * np.sum(np.log(weights / (2 * np.pi)) - 1)  # ln L of a good fit
 
@@ -87,7 +93,7 @@ class Likelihood:
             return self.full.log_likelihood(kernels), levels
         floors = np.broadcast_to(floor, levels.shape)
         values = np.full(len(kernels), np.nan)
-        missed = self._exposures @ missed_variance(kernels, self._spacings)
+        missed = self._weights_by_spacing @ missed_variance(kernels, self._spacings)
         with one_thread():
             for level in range(len(self._grids)):
                 # Only a level that may settle a value, or confirm the next one, is worth its cost.
@@ -100,6 +106,7 @@ class Likelihood:
                 # What the nodes miss counts for more when the curve lies far from the data.
                 excess = np.maximum(2 * (self._expected - value) / len(reduced.x), 0)
                 rise, lost = value - values[chosen], missed[level][chosen] * (1 + excess**2)
+                # Both tests keep a factor of three or four in hand, as the errors are estimates.
                 settled = (np.abs(rise) < 0.3 * ACCURACY) & (lost < ACCURACY)
                 gain = np.minimum(
                     4 * (np.abs(rise) + lost) + ACCURACY,
@@ -125,9 +132,8 @@ _PREPARED: WeakKeyDictionary[Dataset, Likelihood] = WeakKeyDictionary()
 
 def likelihood_of(data: Dataset) -> Likelihood:
     """The data set's likelihood, set up once for as long as the data set lives."""
-    if not isinstance(data, Dataset):
-        raise DataError(f"Expected a Dataset, not a {type(data).__name__}; `load` makes one.")
-    if data not in _PREPARED:
+    if not isinstance(data, Dataset) or data not in _PREPARED:
+        kind_of(data)  # refuses what is no curve
         _PREPARED[data] = Likelihood(data)
     return _PREPARED[data]
 
@@ -135,8 +141,26 @@ def likelihood_of(data: Dataset) -> Likelihood:
 def log_likelihood(data: Dataset, kernel: str, **parameters: ArrayLike) -> Array | float:
     """The log marginal likelihood of Eq. 2.3, right to 0.001.
 
-    Give `amplitude`, `length` and, for `rq`, `alpha`, as numbers or as arrays that broadcast.
     Hyperparameters at which double precision cannot give that accuracy raise `DataError`.
+
+    Parameters
+    ----------
+    data : Dataset
+        Three or more rows of H(z), of supernovae, of one distance or of any curve.
+    kernel : str
+        "rbf", "rq", "chy", "m32", "m52" or "m72", in any letter case.
+    **parameters : array_like
+        `amplitude`, `length` and, for "rq", `alpha`: numbers, or arrays that broadcast.
+
+    Returns
+    -------
+    float or ndarray
+        ln L, in the shape that the parameters broadcast to.
+
+    Examples
+    --------
+    >>> import analysis as hg
+    >>> scan = hg.log_likelihood(hg.load("cc31"), "m52", amplitude=130, length=[1, 2, 4])
     """
     kernels, shape = checked_kernel(kernel, parameters)
     values = likelihood_of(data)(kernels)

@@ -11,7 +11,7 @@ from analysis.common.arrays import Array
 from analysis.gp.kernels import Kernel
 from analysis.gp.pairs import BLOCK, Pairs
 
-ACCURACY = 1e-3  # of every ln L that is returned
+ACCURACY = 1e-3  # of every ln L that is returned; the paper's kernels differ by 0.026 or more
 _BATCH = 360  # kernels at a time, which bounds the memory
 _STACKED_UP_TO = 170  # points; a larger matrix fills a block by itself
 _CORNER = 1e300  # larger than any yᵀM⁻¹y, so the border never makes the factorisation fail

@@ -9,8 +9,8 @@ from analysis.common.arrays import Array
 from analysis.gp.kernels import Kernel
 
 BLOCK = 15_000  # numbers in a temporary array: under 128 kB, it stays in cache and off mmap
-_NODES = 40
-_WORTH_A_TABLE = 20_000  # kernel values in all
+_NODES = 40  # of the table: they give K to rounding error if l is about the span or more
+_WORTH_A_TABLE = 20_000  # kernel values in all; fewer do not repay making and checking the table
 
 _ANGLES = np.linspace(0, np.pi, _NODES)
 # From values at the Chebyshev points cos(angle) to the coefficients of the polynomial through them.
@@ -21,7 +21,9 @@ class Pairs:
     """The pairs of points i ≤ j. Matrices come with one spare row and column, for a border.
 
     Most kernels are so smooth in r that a polynomial through a few of their values gives all the
-    others to rounding error. One matrix product then replaces hundreds of exponentials.
+    others to rounding error. One matrix product then replaces hundreds of exponentials. A plain
+    kernel gains nothing by it, but the hybrid kernel, with its three powers, does: the benchmark
+    runs the genetic algorithm with and without the table.
     """
 
     def __init__(self, x: Array, covariance: Array) -> None:

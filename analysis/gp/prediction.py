@@ -1,7 +1,8 @@
 """The reconstructed function and its derivatives, Eqs. 2.1 and 2.2, for one kernel or a mixture."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import combinations_with_replacement
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,18 +14,23 @@ from analysis.datasets.dataset import Dataset
 from analysis.gp.band import Band, redshifts
 from analysis.gp.coordinate import HIGHEST_DERIVATIVE, chain_rule, coordinate
 from analysis.gp.kernels import Kernel
+from analysis.gp.kinds import kind_of
 from analysis.gp.likelihood import UNTRUSTWORTHY, likelihood_of
 from analysis.gp.observations import Observations
 
 Factors = dict[int, Array]
+
+# A posterior variance is the prior's less what the data explain, so its rounding error is a share
+# of the prior's. This allows for a sum over some hundred data points.
+_ROUNDING = 100 * np.finfo(float).eps
 
 
 def predict(
     data: Dataset, kernels: Kernel, weights: Array, z: ArrayLike, derivative: int = 0
 ) -> Band:
     """The band of the `derivative`-th d/dz, averaged over a batch of kernels with `weights`."""
-    _check_order(kernels, derivative)
-    z = redshifts(z)
+    check_order(kernels, derivative)
+    z, symbol = redshifts(z), kind_of(data).symbol
     x, factors = coordinate(data.kind, z), chain_rule(data.kind, z, int(derivative))
     likelihood = likelihood_of(data)
     sources = likelihood.sufficient(kernels)
@@ -36,8 +42,42 @@ def predict(
     if not np.all(variances >= 0):
         raise DataError(UNTRUSTWORTHY)
     within = partial(_mean_covariance, sources, kernels, weights, x, factors)
-    extrapolated = (z < data.z.min()) | (z > data.z.max())
-    return _mixture(z, extrapolated, weights, means, variances, within)
+    power = f"^{int(derivative)}" if derivative > 1 else ""
+    symbol = f"d{power}{symbol}/dz{power}" if derivative else symbol
+    return _mixture(z, extrapolated(data, z), weights, means, variances, within, symbol, data.unit)
+
+
+def joint_posteriors(
+    data: Dataset, batches: Sequence[Kernel], z: Array, highest: int
+) -> Iterator[tuple[Array, Array, Array]]:
+    """For each kernel, the joint Gaussian of the derivatives from 0 to `highest`, end to end.
+
+    It comes as the mean, the covariance, and the rounding error of each variance.
+    """
+    x, orders = coordinate(data.kind, z), range(highest + 1)
+    factors = [chain_rule(data.kind, z, order) for order in orders]
+    lags, where = np.unique(x[:, None] - x, return_inverse=True)  # a grid repeats most of them
+    for kernels in batches:
+        for index, observations in enumerate(likelihood_of(data).sufficient(kernels)):
+            kernel = kernels[index]
+            parts = [_condition(observations, kernel, x, each) for each in factors]
+            mean, explained = map(np.hstack, zip(*parts, strict=True))
+            by_order = [values[where] for values in kernel.derivatives(lags, 2 * highest)]
+            covariance = explained.T @ -explained
+            blocks = covariance.reshape(len(orders), len(z), len(orders), len(z))
+            for i, j in combinations_with_replacement(orders, 2):
+                columns = {k: c[:, None] for k, c in factors[i].items()}
+                blocks[i, :, j] += _differentiated(by_order, columns, factors[j])
+                if i != j:
+                    blocks[j, :, i] = blocks[i, :, j].T
+            if not np.all((variance := covariance.diagonal()) >= 0):
+                raise DataError(UNTRUSTWORTHY)
+            yield mean, covariance, _ROUNDING * (variance + np.sum(explained**2, axis=0))
+
+
+def extrapolated(data: Dataset, z: Array) -> Array:
+    """Which redshifts lie outside the data."""
+    return (z < data.z.min()) | (z > data.z.max())
 
 
 def mix(bands: Sequence[Band], weights: Array) -> Band:
@@ -45,10 +85,12 @@ def mix(bands: Sequence[Band], weights: Array) -> Band:
     means = np.array([band.mean for band in bands])
     variances = np.array([band.std**2 for band in bands])
     within = partial(_weighted_covariance, bands, weights)
-    return _mixture(bands[0].z, bands[0].extrapolated, weights, means, variances, within)
+    z, outside, symbol, unit = bands[0].z, bands[0].extrapolated, bands[0].symbol, bands[0].unit
+    return _mixture(z, outside, weights, means, variances, within, symbol, unit)
 
 
-def _check_order(kernels: Kernel, derivative: int) -> None:
+def check_order(kernels: Kernel, derivative: int) -> None:
+    """Refuse a derivative that the kernels' functions do not have."""
     if derivative not in range(HIGHEST_DERIVATIVE + 1):
         raise DataError(f"derivative must be 0 to {HIGHEST_DERIVATIVE}, not {derivative!r}.")
     if derivative > kernels.smoothness:
@@ -72,8 +114,11 @@ def _condition(
 
 
 def _prior(kernel: Kernel, lag: Array, left: Factors, right: Factors) -> Array:
+    return _differentiated(kernel.derivatives(lag, 2 * max(left)), left, right)
+
+
+def _differentiated(by_order: list[Array], left: Factors, right: Factors) -> Array:
     """K differentiated by both arguments; each derivative by the second changes the sign."""
-    by_order = kernel.derivatives(lag, 2 * max(left))
     terms = [a * b * (-1) ** j * by_order[k + j] for k, a in left.items() for j, b in right.items()]
     return sum(terms[1:], terms[0])
 
@@ -95,13 +140,28 @@ def _weighted_covariance(bands: Sequence[Band], weights: Array) -> Array:
 
 
 def _mixture(
-    z: Array, extrapolated: Array, weights: Array, means: Array, variances: Array, within: partial
+    z: Array,
+    outside: Array,
+    weights: Array,
+    means: Array,
+    variances: Array,
+    within: partial,
+    symbol: str,
+    unit: str,
 ) -> Band:
     """The law of total variance: the parts' mean variance plus the variance of their means."""
     mean = weights @ means
     spread = np.sqrt(weights)[:, None] * (means - mean)
     std = np.sqrt(weights @ variances + np.einsum("ij,ij->j", spread, spread))
-    return Band(z, mean, std, extrapolated, make_covariance=partial(_total, within, spread))
+    return Band(
+        z,
+        mean,
+        std,
+        outside,
+        make_covariance=partial(_total, within, spread),
+        symbol=symbol,
+        unit=unit,
+    )
 
 
 def _total(within: partial, spread: Array) -> Array:

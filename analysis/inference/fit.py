@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,37 +10,76 @@ import numpy as np
 from analysis.common.arrays import Array
 from analysis.common.errors import DataError
 from analysis.datasets.dataset import Dataset
-from analysis.gp.kernels import Kernel, checked_kernel, family
+from analysis.gp.kernels import Kernel, checked_kernel, family, kernel_name
+from analysis.gp.kinds import kind_of
 from analysis.gp.likelihood import UNTRUSTWORTHY, likelihood_of
 from analysis.inference.optimise import climb
 from analysis.inference.process import Process
+from analysis.inference.result import Copied
+from analysis.plotting.html import html_table
 
 # The searches start from grids in ln A and ln l, in units of the data's own size and span.
-_AMPLITUDES = np.log([0.05, 0.6, 1.2, 2.5, 6.0, 30.0])
-_FINE_AMPLITUDES = np.arange(-5.0, 4.0, 0.3)
-_LENGTH_STEP, _FINE_LENGTH_STEP = 0.5, 0.15
-_ALPHAS = np.log([0.1, 0.7, 5.0, 200.0])
+_AMPLITUDES = np.log([0.05, 0.6, 1.2, 2.5, 6.0, 30.0])  # closest where a clear signal peaks
+_FINE_AMPLITUDES = np.arange(-5.0, 4.0, 0.3)  # down to a signal well under the noise
+_LENGTH_STEP, _FINE_LENGTH_STEP = 0.5, 0.15  # under the width of a hill: a clear one, a faint one
+_LONGEST = 15.0  # spans; beyond, the curve is nearly a polynomial and ln L has one slope to climb
+_ALPHAS = np.log([0.1, 0.7, 5.0, 200.0])  # from very heavy tails, past Cauchy's, to nearly RBF
 _DEPTH = 6.0  # in ln L: a length whose best amplitude is this close to the top may start a climb
-_MOST_STARTS = 6  # for each α
-_WIGGLY = 4.0  # lengths to the data's span
-_CLEAR_SIGNAL = 25.0  # in ln L, above the shortest length
+_MOST_STARTS = 6  # for each α, which bounds the cost where noise makes many equal hills
+_WIGGLY = 4.0  # lengths to the data's span; with more, the coarse grid may step over a hill
+_CLEAR_SIGNAL = 25.0  # in ln L above the shortest length: 7σ, which no hill made by noise rivals
+_AS_GOOD = 1e-5  # in ln L: the tolerance of the climb
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit(Process):
-    """One kernel's GP: `optimised`, or at hyperparameters that were given."""
+    """One kernel's GP.
+
+    Attributes
+    ----------
+    kernel : str
+        The kernel's name, in lower case.
+    parameters : dict
+        The hyperparameters, by name.
+    optimised : bool
+        Whether they are those of highest ln L, or were given.
+    notes : tuple of str
+        Cautions about the fit and the data.
+    """
 
     kernel: str
-    parameters: Mapping[str, float]
+    parameters: Copied[dict[str, float]] = Copied()  # noqa: RUF009
     optimised: bool = False
 
     @classmethod
     def at(cls, data: Dataset, kernel: str, **parameters: float) -> Fit:
-        """The GP at hyperparameters of your choice."""
+        """The GP at hyperparameters of your choice.
+
+        Parameters
+        ----------
+        data : Dataset
+            The measurements.
+        kernel : str
+            The kernel's name.
+        **parameters : float
+            `amplitude`, `length` and, for "rq", `alpha`.
+
+        Returns
+        -------
+        Fit
+
+        Examples
+        --------
+        >>> import analysis as hg
+        >>> best = hg.fit(cc := hg.load("cc31"), "m52")
+        >>> shorter = best.at(cc, "m52", amplitude=130, length=1)
+        """
+        kind_of(data)  # refuses what is no curve
         function, shape = checked_kernel(kernel, parameters)
         if shape:
             raise DataError("A fit takes one number for each hyperparameter.")
-        return cls(data, function, kernel, {k: float(v) for k, v in parameters.items()})
+        values = {name: float(parameters[name]) for name in family(kernel).parameters}
+        return cls(data, function, kernel_name(kernel), values)
 
     @cached_property
     def on_bound(self) -> tuple[str, ...]:
@@ -55,18 +93,24 @@ class Fit(Process):
             Kernel.from_logs(self.kernel, probes), self.log_likelihood - _DEPTH
         )
         changes = values.reshape(3, -1) - self.log_likelihood
-        limited = (changes[:2] > -1e-5).any(axis=0) | np.isnan(changes[2])
+        limited = (changes[:2] > -_AS_GOOD).any(axis=0) | np.isnan(changes[2])
         return tuple(name for name, flag in zip(self.parameters, limited, strict=True) if flag)
+
+    def _cautions(self) -> tuple[str, ...]:
+        note = f"On a bound of the search, so not set by the data: {', '.join(self.on_bound)}."
+        return (note,) if self.on_bound else ()
 
     def __repr__(self) -> str:
         values = ", ".join(f"{name} = {value:.5g}" for name, value in self.parameters.items())
         text = f"{self.kernel} on {self.data.name}: {values}; "
         text += f"ln L = {self.log_likelihood:.3f}, χ² = {self.chi2:.2f}"
-        if self.on_bound:
-            text += (
-                f"\nOn a bound of the search, so not set by the data: {', '.join(self.on_bound)}."
-            )
-        return text
+        return "\n".join([text, *self.notes])
+
+    def _repr_html_(self) -> str:
+        rows = [(name, f"{value:.5g}") for name, value in self.parameters.items()]
+        rows += [("ln L", f"{self.log_likelihood:.3f}"), ("χ²", f"{self.chi2:.2f}")]
+        caption = f"{self.kernel} on {self.data.name}"
+        return html_table(caption, ["quantity", "value"], rows, self.notes)
 
 
 def data_scales(data: Dataset) -> tuple[float, float]:
@@ -78,7 +122,10 @@ def data_scales(data: Dataset) -> tuple[float, float]:
 
 
 def search_bounds(data: Dataset) -> Array:
-    """The lower and upper limits of (ln A, ln l, ln α), which follow the data's units."""
+    """The lower and upper limits of (ln A, ln l, ln α), which follow the data's units.
+
+    Past them the kernel has reached a limit: no signal, white noise, a constant or RBF.
+    """
     size, span = data_scales(data)
     return np.log([[1e-5 * size, 1e-5 * span, 1e-3], [1e3 * size, 1e3 * span, 1e3]])
 
@@ -89,7 +136,25 @@ def fit(data: Dataset, kernel: str = "rbf") -> Fit:
     A grid over the data's own scales finds the hills, and Newton's method climbs each. The result
     is deterministic, and no prior box confines it. Its bands miss the truth too often
     (see the calibration chapter); `reconstruct` is what we recommend for cosmology.
+
+    Parameters
+    ----------
+    data : Dataset
+        Three or more rows of H(z), of supernovae, of one distance or of any curve.
+    kernel : str
+        "rbf", "rq", "chy", "m32", "m52" or "m72", in any letter case.
+
+    Returns
+    -------
+    Fit
+
+    Examples
+    --------
+    >>> import analysis as hg
+    >>> fit = hg.fit(hg.load("cc31"), "m52")
+    >>> length, today = fit.parameters["length"], fit.predict(0)
     """
+    kernel = kernel_name(kernel)
     peaks, heights, as_noise = _search(data, kernel, fine=False)
     best, height = peaks[0], heights[0]
     # Faint or wiggly signals give ln L many low hills, which only a finer grid tells apart.
@@ -119,16 +184,16 @@ def _search(data: Dataset, kernel: str, fine: bool) -> tuple[Array, Array, float
         short = -np.log(_WIGGLY) + np.log(0.3 * _WIGGLY / len(data)) * np.arange(4) / 3
         # An infinitely smooth kernel's ln L ripples along the length, so it gets half the step.
         step = _LENGTH_STEP / (2 if family(kernel).smoothness == np.inf else 1)
-        lengths = span + np.append(np.arange(np.log(15), short[0], -step), short[1:])
+        lengths = span + np.append(np.arange(np.log(_LONGEST), short[0], -step), short[1:])
     grid = _grid(size + amplitudes, lengths, dimension)
     values = likelihood.scan(Kernel.from_logs(kernel, grid), _DEPTH).reshape(grid.shape[:-1])
     values = np.fmax(values, -np.inf)
     if (floor := values.max() - 3 * _DEPTH) == -np.inf:
         raise DataError(f"{data.name}: at every amplitude that could fit, {UNTRUSTWORTHY}")
-    found = climb(
+    peaks, heights = climb(
         lambda p: likelihood(Kernel.from_logs(kernel, p), floor), _starts(grid, values), bounds
     )
-    return *found, values[:, -1].max()
+    return peaks, heights, values[:, -1].max()
 
 
 def _grid(amplitudes: Array, lengths: Array, dimension: int) -> Array:

@@ -8,8 +8,8 @@ import numpy as np
 
 from analysis.common.arrays import Array
 
-_STEP = 0.005  # of the finite differences; the coordinates are logarithms
-_SAME_HILL = 0.08  # climbers this close are merged
+_STEP = 0.005  # of the differences, in logarithms: rounding spoils a smaller one's curvature
+_SAME_HILL = 0.08  # climbers this close are merged: it is half the finest step between starts
 
 
 @cache
@@ -48,10 +48,11 @@ def climb(
     active = np.arange(count)
     for _ in range(iterations):
         around = (trials[active, None] + offsets).reshape(-1, dimension)
-        found = function(around).reshape(len(active), -1)
-        better = (found[:, 0] > samples[active, 0]) & np.isfinite(found.sum(axis=1))
+        sampled = function(around).reshape(len(active), -1)
+        better = (sampled[:, 0] > samples[active, 0]) & np.isfinite(sampled.sum(axis=1))
         moved = active[better]
-        points[moved], samples[moved] = trials[moved], found[better]
+        points[moved], samples[moved] = trials[moved], sampled[better]
+        # A trust region, which grows slowly on success and shrinks fast on failure.
         radius[active] *= np.where(better, 1.5, 0.25)
 
         values, here = samples[:, 0], points[active]

@@ -11,37 +11,51 @@ import numpy as np
 from analysis.common.arrays import Array
 from analysis.common.errors import DataError
 from analysis.datasets.dataset import Dataset
-from analysis.gp.kernels import family
+from analysis.gp.kernels import Kernel, family, kernel_name
+from analysis.gp.kinds import KINDS, kind_of
 from analysis.gp.likelihood import likelihood_of
-from analysis.inference.fit import data_scales, fit
+from analysis.inference.fit import data_scales, fit, search_bounds
+from analysis.inference.optimise import climb
 
 Range = tuple[float, float]
 Scale = Literal["uniform", "log-uniform"]
 
 PAPER_KERNELS = ("rbf", "chy", "m52", "m72")  # the two-parameter kernels of the paper's Section 3
 # The upper ends of the paper's boxes, for amplitude and length.
-PAPER_BOXES = {"cc31": (200.0, 5.0), "pantheon-binned": (200.0, 100.0)}
+PAPER_BOXES = {kind.paper_set: kind.paper_box for kind in KINDS.values()}
 _PAPER_CHECKSUMS = {
     "0906389760d16c4e452f2dd51ed8200ba9b7959cf7a7e8601fd2d4b1641c5e85": "cc31",
     "decc0fb1d879bf8a0fbde64db5950b710cd7430befd26eeef0c65c76da11ddbb": "pantheon-binned",
 }
-# The same boxes in units of the data's size and span, for other data of each kind.
-_RELATIVE_BOXES = {"hubble": (1.75, 2.64), "supernova": (9.5, 21.0)}
-_ROOM, _MOST_WIDENING = 1.5, 3.0
-_ALPHA_HIGH = 2.0
-_LOG_DECADES = 2  # the depth of a default log-uniform range
+_PAPER_ROWS = 40  # in the larger of those sets; a set with more is spared its checksum
+_ROOM = 1.5  # a default box reaches this far past an optimum, as the paper's does in A on cc31
+_MOST_WIDENING = 3.0  # of a default box; see `default_box`
+_ALPHA_HIGH = 2.0  # the top of the paper's range for the gene α
+_LOG_DECADES = 2  # the depth of a default log-uniform range, which holds 99% of the uniform one
 
 
 @dataclass(frozen=True)
 class Prior:
-    """Independent ranges (low, high) for the hyperparameters, `uniform` or `log-uniform`.
+    """Independent priors on the hyperparameters, for `evidence` and `abc_smc`.
 
-    A range that is left out takes its default for the data. `alpha` concerns `rq` alone.
+    Parameters
+    ----------
+    amplitude, length, alpha : (low, high) or float, optional
+        A range. One number, or a range of no width, fixes the value. What is left out takes its
+        default for the data. `alpha` concerns "rq" alone.
+    scale : str
+        "uniform" or "log-uniform", for all the ranges.
+
+    Examples
+    --------
+    >>> import analysis as hg
+    >>> wide = hg.Prior(length=(0.1, 20), scale="log-uniform")
+    >>> fixed = hg.evidence(hg.load("cc31"), prior=hg.Prior(length=2))
     """
 
-    amplitude: Range | None = None
-    length: Range | None = None
-    alpha: Range | None = None
+    amplitude: Range | float | None = None
+    length: Range | float | None = None
+    alpha: Range | float | None = None
     scale: Scale = "uniform"
 
     def __post_init__(self) -> None:
@@ -53,11 +67,17 @@ class Prior:
 
     def _checked(self, name: str, given: Any) -> Range:
         try:
-            low, high = map(float, given)
+            low, high = map(float, (given, given) if np.ndim(given) == 0 else given)
         except (TypeError, ValueError):
-            raise DataError(f"The {name} prior is a pair (low, high), not {given!r}.") from None
-        if not 0 <= low < high < np.inf:
-            raise DataError(f"The {name} prior needs 0 ≤ low < high < ∞; got ({low:g}, {high:g}).")
+            low = high = np.nan
+        if isinstance(given, bool) or np.isnan(low):
+            raise DataError(
+                f"The {name} prior is a pair (low, high), or a number to fix it at; got {given!r}."
+            )
+        if not 0 <= low <= high < np.inf or high == 0:
+            raise DataError(
+                f"The {name} prior needs 0 ≤ low ≤ high and 0 < high < ∞; got ({low:g}, {high:g})."
+            )
         if low == 0 and self.scale == "log-uniform":
             raise DataError(f"A log-uniform {name} prior must start above 0.")
         return low, high
@@ -77,14 +97,32 @@ class Prior:
         """The lower and the upper corner for a kernel's hyperparameters."""
         return np.transpose([getattr(self, name) for name in family(kernel).parameters])
 
+    def free(self, kernel: str) -> Array:
+        """Which of a kernel's hyperparameters are not fixed."""
+        low, high = self.box(kernel)
+        return low < high
+
+    def filled(self, kernel: str, free_values: Array) -> Array:
+        """Rows of all a kernel's hyperparameters, from rows of the free ones."""
+        points = np.tile(self.box(kernel)[0], (len(free_values), 1))
+        points[:, self.free(kernel)] = free_values
+        return points
+
+    def axis_limits(self, parameter: str) -> Range:
+        """The ends of a hyperparameter's axis in a figure: its range, or one around its value."""
+        low, high = getattr(self, parameter)
+        return (low, high) if low < high else (0.5 * low, 1.5 * high)
+
     def from_unit_cube(self, kernel: str, unit: Array) -> Array:
         """Hyperparameters that follow the prior, from uniform numbers."""
         low, high = self.box(kernel)
         return low + (high - low) * unit if self.scale == "uniform" else low * (high / low) ** unit
 
     def log_density(self, kernel: str, points: Array) -> Array:
-        """ln of the density at rows of hyperparameters inside the box."""
+        """ln of the free hyperparameters' density, at rows of all of them inside the box."""
         low, high = self.box(kernel)
+        free = low < high
+        low, high, points = low[free], high[free], points[..., free]
         if self.scale == "uniform":
             return np.full(points.shape[:-1], -np.log(high - low).sum())
         return -np.log(points * np.log(high / low)).sum(axis=-1)
@@ -92,26 +130,46 @@ class Prior:
     def cuts(self, data: Dataset, kernels: Iterable[str]) -> tuple[str, ...]:
         """A sentence for each kernel whose likelihood peaks outside the box."""
         notes = []
-        for kernel in kernels:
-            for name, value in fit(data, kernel).parameters.items():
+        for kernel in map(kernel_name, kernels):
+            for name, value in self._peak(data, kernel).items():
                 low, high = getattr(self, name)
-                if not low <= value <= high:
+                if low < high and not low <= value <= high:
                     notes.append(
                         f"The prior cuts off the likelihood of {kernel}: it peaks at {name} = "
                         f"{value:.3g}, outside ({low:.3g}, {high:.3g})."
                     )
         return tuple(notes)
 
+    def _peak(self, data: Dataset, kernel: str) -> dict[str, float]:
+        """Where ln L is highest, given the values that are fixed."""
+        best, free = fit(data, kernel).parameters, self.free(kernel)
+        if free.all():
+            return best
+        bounds = search_bounds(data)[:, : len(free)]
+        bounds[:, ~free] = np.log(self.box(kernel)[0, ~free])
+        start, likelihood = np.log([list(best.values())]).clip(*bounds), likelihood_of(data)
+        peak = climb(lambda p: likelihood(Kernel.from_logs(kernel, p)), start, bounds)[0][0]
+        return dict(zip(best, np.exp(peak).tolist(), strict=True))
+
     def describe(self, kernels: Iterable[str] = ()) -> str:
         """The scale and the ranges, with that of α if one of the kernels has it."""
-        ranges = {"A": self.amplitude, "l": self.length, "α": "rq" in kernels and self.alpha}
-        parts = [f"{name} in ({r[0]:.4g}, {r[1]:.4g})" for name, r in ranges.items() if r]
+        has_alpha = "rq" in map(kernel_name, kernels)
+        ranges: dict[str, Any] = {
+            "A": self.amplitude,
+            "l": self.length,
+            "α": has_alpha and self.alpha,
+        }
+        parts = [
+            f"{name} in ({r[0]:.4g}, {r[1]:.4g})" if r[0] < r[1] else f"{name} fixed at {r[0]:.4g}"
+            for name, r in ranges.items()
+            if r
+        ]
         return f"{self.scale}, {' and '.join(parts)}"
 
 
 def prior_for(data: Dataset, given: Prior | None) -> Prior:
     """The user's prior, or the default one, with every range filled in."""
-    likelihood_of(data)  # refuses what is no curve
+    kind_of(data)  # refuses what is no curve
     if not isinstance(given, Prior | None):
         raise DataError(f"Give a prior as Prior(amplitude=(0, 200), length=(0, 5)), not {given!r}.")
     return (given or Prior()).completed(data)
@@ -119,7 +177,7 @@ def prior_for(data: Dataset, given: Prior | None) -> Prior:
 
 def paper_name(data: Dataset) -> str | None:
     """Which of the paper's two data sets these are, by their numbers; None for any others."""
-    return _PAPER_CHECKSUMS.get(data.checksum) if len(data) <= 40 else None
+    return _PAPER_CHECKSUMS.get(data.checksum) if len(data) <= _PAPER_ROWS else None
 
 
 def default_box(data: Dataset) -> Range:
@@ -130,7 +188,7 @@ def default_box(data: Dataset) -> Range:
     """
     if name := paper_name(data):
         return PAPER_BOXES[name]
-    scaled = np.multiply(data_scales(data), _RELATIVE_BOXES[data.kind])
+    scaled = np.multiply(data_scales(data), kind_of(data).relative_box)
     fits = [fit(data, kernel) for kernel in PAPER_KERNELS]
     optima = [list(best.parameters.values()) for best in fits if not best.on_bound]
     wanted = np.max([scaled, *(_ROOM * np.array(optima))], axis=0)

@@ -1,6 +1,5 @@
 """One kernel's evidence, by Gauss–Legendre quadrature in the logarithms of its hyperparameters."""
 
-from dataclasses import dataclass
 from functools import cache, reduce
 
 import numpy as np
@@ -12,74 +11,33 @@ from analysis.gp.kernels import Kernel
 from analysis.gp.likelihood import UNTRUSTWORTHY, likelihood_of
 from analysis.inference.fit import search_bounds
 from analysis.inference.optimise import climb
+from analysis.inference.posterior import Posterior
 from analysis.inference.priors import Prior
 
-TOLERANCE = 0.002  # on ln Z between two rules, of which the finer is kept
-_DEPTH = 12.0  # the integrand is followed until it has fallen by this much in its logarithm
-_SURVEY_STEP = (0.8, 0.6, 2.5)  # of the first look, in ln A, ln l and ln α
+TOLERANCE = 0.002  # on ln Z between two rules, of which the finer is kept: 0.2% of a probability
+_DEPTH = 12.0  # the integrand is followed down to e⁻¹² of its peak; the rest is far below that
+_SURVEY_STEP = (0.8, 0.6, 2.5)  # of the first look in ln A, ln l and ln α: about a hill's width
 _RESOLVED = 1.6  # the mean change of the log-integrand between nodes; about one node for each σ
-_MOST_NODES = 2_000_000
-_MOST_ZOOMS = 8
+_FIRST_NODES = (
+    14,
+    14,
+    10,
+)  # in ln A, ln l and ln α: one for each σ of a Gaussian cut at that depth
+_GROWTH = 1.45  # of the nodes along an axis, so that each rule in two dimensions costs double
+_MOST_NODES = 2_000_000  # some seconds of work, and a few hundred megabytes
+_MOST_ZOOMS = (
+    8  # each at least halves the region; a limit, so that widening cannot undo it for ever
+)
 
 _legendre = cache(np.polynomial.legendre.leggauss)
 
 
-@dataclass(frozen=True, eq=False)
-class Posterior:
-    """A kernel's hyperparameter posterior on a grid: its nodes, their cells and their masses."""
-
-    log_evidence: float
-    error: float
-    nodes: tuple[Array, ...]
-    edges: tuple[Array, ...]
-    mass: Array
-
-    def marginal(self, axis: int) -> tuple[Array, Array]:
-        """The values of one hyperparameter, and its posterior density there."""
-        mass = self.mass.sum(axis=tuple(set(range(self.mass.ndim)) - {axis}))
-        return self.nodes[axis], mass / self._widths(axis)
-
-    def joint(self, shares: tuple[float, ...]) -> tuple[Array, Array, Array, Array]:
-        """Amplitudes, lengths, the density over them, and its levels that enclose `shares`."""
-        mass = self.mass.reshape(*self.mass.shape[:2], -1).sum(axis=2)
-        density = mass / np.outer(self._widths(0), self._widths(1))
-        order = np.argsort(-density, axis=None)
-        levels = np.interp(shares, mass.ravel()[order].cumsum(), density.ravel()[order])
-        return self.nodes[0], self.nodes[1], density, levels
-
-    def _widths(self, axis: int) -> Array:
-        return np.diff(np.log(self.edges[axis])) * self.nodes[axis]
-
-    def representatives(self, count: int) -> tuple[Array, Array]:
-        """At most `count` nodes with weights, picked at evenly spaced ranks of the total mass."""
-        picked, repeats = np.unique(
-            self._pick((np.arange(count) + 0.5) / count), return_counts=True
-        )
-        index = np.unravel_index(picked, self.mass.shape)
-        points = [nodes[i] for nodes, i in zip(self.nodes, index, strict=True)]
-        return np.array(points), repeats / count
-
-    def sample(self, count: int, rng: np.random.Generator) -> Array:
-        """Random rows of hyperparameters: a cell by its mass, then a point inside it."""
-        cells = np.unravel_index(self._pick(rng.random(count)), self.mass.shape)
-        return np.column_stack(
-            [
-                edges[i] * (edges[i + 1] / edges[i]) ** rng.random(count)
-                for edges, i in zip(self.edges, cells, strict=True)
-            ]
-        )
-
-    def _pick(self, ranks: Array) -> Array:
-        cumulative = np.cumsum(self.mass)
-        return np.searchsorted(cumulative, ranks * cumulative[-1])
-
-
 class _Integrand:
-    """ln (likelihood × prior) for each unit of the hyperparameters' logarithms."""
+    """ln (likelihood × prior) for each unit of the free hyperparameters' logarithms."""
 
     def __init__(self, data: Dataset, kernel: str, prior: Prior) -> None:
         self.likelihood, self.kernel, self.prior = likelihood_of(data), kernel, prior
-        self.top = -np.inf
+        self.top, self.free = -np.inf, prior.free(kernel)
         low, high = prior.box(kernel)
         # A range that starts at 0 is followed far below both its top and the data's own scale.
         tiny = np.minimum(1e-5 * high, np.exp(search_bounds(data)[0, : len(high)]))
@@ -88,7 +46,7 @@ class _Integrand:
     def __call__(self, points: Array) -> Array:
         flat = points.reshape(-1, points.shape[-1])
         kernels = Kernel.from_logs(self.kernel, flat)
-        offset = self.prior.log_density(self.kernel, np.exp(flat)) + flat.sum(axis=1)
+        offset = self.prior.log_density(self.kernel, np.exp(flat)) + flat[:, self.free].sum(axis=1)
         if self.top == -np.inf:
             values = self.likelihood.scan(kernels, _DEPTH, offset)
         else:
@@ -103,7 +61,8 @@ def integrate(data: Dataset, kernel: str, prior: Prior) -> Posterior:
     integrand = _Integrand(data, kernel, prior)
     region, peaks = _locate(integrand)
     zooms = 0
-    sizes = np.array([14, 14, 10][: region.shape[1]])
+    free, (lowest, highest) = prior.free(kernel), prior.box(kernel)
+    sizes = np.where(free, _FIRST_NODES[: len(free)], 1)
     previous = None
     while sizes.prod() <= _MOST_NODES:
         nodes, widths = _rule(region, sizes)
@@ -128,12 +87,15 @@ def integrate(data: Dataset, kernel: str, prior: Prior) -> Posterior:
                     np.exp(low + np.r_[0, np.cumsum(width)])
                     for low, width in zip(region[0], widths, strict=True)
                 ]
+                points = list(map(np.exp, nodes))
+                for axis in np.flatnonzero(~free):
+                    points[axis], edges[axis] = lowest[[axis]], np.r_[lowest[axis], highest[axis]]
                 error = change + TOLERANCE / 10  # for the tails, and the likelihood's own error
-                return Posterior(log_evidence, error, tuple(map(np.exp, nodes)), tuple(edges), mass)
+                return Posterior(log_evidence, error, tuple(points), tuple(edges), mass)
             previous, coarse = log_evidence, ~coarse
         else:
             previous, coarse = None, coarse if coarse.any() else ~coarse
-        sizes = np.where(coarse, np.ceil(sizes * 1.45).astype(int), sizes)
+        sizes = np.where(coarse & free, np.ceil(sizes * _GROWTH).astype(int), sizes)
     raise DataError(
         f"The posterior of {kernel} is too narrow to integrate inside this prior. "
         "Give a tighter prior around the optimum that `fit` finds."
@@ -145,9 +107,10 @@ def _grid(axes: list[Array]) -> Array:
 
 
 def _rule(region: Array, sizes: Array) -> tuple[list[Array], list[Array]]:
+    """The nodes and the weights along each axis. A fixed value has one node, of weight 1."""
     half, rules = (region[1] - region[0]) / 2, [_legendre(int(size)) for size in sizes]
     nodes = [region[0, k] + half[k] * (x + 1) for k, (x, _) in enumerate(rules)]
-    return nodes, [half[k] * w for k, (_, w) in enumerate(rules)]
+    return nodes, [half[k] * w if len(w) > 1 else np.ones(1) for k, (_, w) in enumerate(rules)]
 
 
 def _locate(integrand: _Integrand) -> tuple[Array, Array]:
@@ -161,8 +124,8 @@ def _locate(integrand: _Integrand) -> tuple[Array, Array]:
     if integrand.top == -np.inf:
         raise DataError(f"Everywhere in the prior of {integrand.kernel}, {UNTRUSTWORTHY}")
     peaks, heights = climb(integrand, points[np.argsort(-values)[:4]], integrand.bounds, 0.01)
-    found = np.vstack([points, peaks])[np.r_[values, heights] > integrand.top - _DEPTH]
-    corners = found.min(axis=0) - steps / 2, found.max(axis=0) + steps / 2
+    seen = np.vstack([points, peaks])[np.r_[values, heights] > integrand.top - _DEPTH]
+    corners = seen.min(axis=0) - steps / 2, seen.max(axis=0) + steps / 2
     return np.clip(corners, low, high), peaks[heights > integrand.top - _DEPTH]
 
 
@@ -193,14 +156,19 @@ def _widened(region: Array, values: Array, integrand: _Integrand) -> Array | Non
 def _unresolved(values: Array, mass: Array) -> Array:
     """The axes along which the integrand changes too much from node to node."""
     floored = np.maximum(values, values.max() - 50)
-    changes = []
-    for axis in range(values.ndim):
+    changes = np.zeros(values.ndim)
+    for axis in np.flatnonzero(np.array(values.shape) > 1):
         weight = np.delete(mass, 0, axis) + np.delete(mass, -1, axis)
-        changes.append(np.average(np.abs(np.diff(floored, axis=axis)), weights=weight))
-    return np.array(changes) > _RESOLVED
+        changes[axis] = np.average(np.abs(np.diff(floored, axis=axis)), weights=weight)
+    return changes > _RESOLVED
 
 
 def _refuse_if_unreachable(mass: Array, failed: Array, kernel: str) -> None:
-    """Amplitudes too large to evaluate count as zero only if the posterior has ended by then."""
-    if mass[:-1][failed[1:]].sum() > TOLERANCE / 10:
+    """Amplitudes too large to evaluate count as zero only if the posterior has ended by then.
+
+    At a fixed amplitude it is the smoother kernels, of larger l or α, that cannot be evaluated.
+    """
+    axes = [0] if len(mass) > 1 else range(1, mass.ndim)
+    brink = sum(np.delete(mass, -1, axis)[np.delete(failed, 0, axis)].sum() for axis in axes)
+    if brink > TOLERANCE / 10:
         raise DataError(f"The posterior of {kernel} reaches amplitudes where {UNTRUSTWORTHY}")

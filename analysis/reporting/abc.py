@@ -153,10 +153,12 @@ def distributions(found: AbcEnsemble, parameter: str) -> Plot:
         axes.set_visible(False)
     figure.supxlabel("generation", fontsize="medium")
     figure.supylabel(f"{parameter} ${symbol}$" + bracketed(unit), fontsize="medium")
+    low, high = getattr(found.evidence.prior, parameter)
     return Plot(
         *_panel(found, letter),
         f"The weighted distribution of the {parameter} {symbol} in each generation of the first "
-        "run. Each shape is a histogram, scaled to the same greatest width.",
+        "run. Each shape is a histogram, scaled to the same greatest width."
+        + (f" The prior fixes {symbol} at {low:.4g}." if low == high else ""),
         frame,
         [Column("low", unit=unit), Column("high", unit=unit)],
         figure,
@@ -166,6 +168,8 @@ def distributions(found: AbcEnsemble, parameter: str) -> Plot:
 
 def width_findings(found: AbcEnsemble) -> str:
     """The last population's spread against the posterior's."""
+    if not found.evidence.prior.free(found.winner)[1]:
+        return "The prior fixes $l$, so there is no spread in it to compare."
     return (
         f"In its last population, the spread of {found.winner.upper()} in $l$ is "
         f"{found.width_ratios().median():.2f} times that of its true posterior (the median over "

@@ -25,7 +25,13 @@ def collapse(found: AbcEnsemble) -> Plot:
     figure, (axes,) = style.panels(3.0)
     colour = style.KERNEL_STYLES[winner]["color"]
     shades = [(colour, 0.2), (colour, 0.5)]
-    axes.contourf(length, amplitude, density, [*levels, np.inf], colors=shades)
+    grid = np.meshgrid(amplitude, length, indexing="ij")
+    if min(density.shape) > 1:
+        axes.contourf(length, amplitude, density, [*levels, np.inf], colors=shades)
+    else:  # with a value fixed, the regions are stretches of a line
+        for level, shade in zip(levels, shades, strict=True):
+            y, x = (np.where(density >= level, axis, np.nan).ravel() for axis in grid)
+            axes.plot(x, y, color=shade, lw=8, solid_capstyle="butt")
     for shade, label in zip(shades, ("95%", "68%"), strict=True):
         axes.fill([], [], color=shade, lw=0, label=f"posterior, {label}")
     last = run.last_population(winner)
@@ -34,11 +40,10 @@ def collapse(found: AbcEnsemble) -> Plot:
     axes.set(
         xlabel="length $l$",
         ylabel=f"amplitude $A${unit}",
-        xlim=run.prior.length,
-        ylim=run.prior.amplitude,
+        xlim=run.prior.axis_limits("length"),
+        ylim=run.prior.axis_limits("amplitude"),
     )
     style.legend_above(figure, axes)
-    grid = np.meshgrid(amplitude, length, indexing="ij")
     return Plot(
         "collapse",
         "ABC against the posterior",
@@ -114,15 +119,18 @@ def marginals(*results: Marginalised) -> Plot:
         for axis, (axes, name) in enumerate(zip(row, ("amplitude", "length"), strict=True)):
             for kernel, posterior in found.evidence.posteriors.items():
                 values, density = posterior.marginal(axis)
-                fine = np.geomspace(values[0], values[-1], 200)
-                curve = PchipInterpolator(values, density)(fine)
+                if len(values) > 1:
+                    fine = np.geomspace(values[0], values[-1], 200)
+                    curve = PchipInterpolator(values, density)(fine)
+                else:  # a fixed value is a spike
+                    fine, curve = values.repeat(2), np.array([0, 1])
                 axes.plot(fine, curve, label=kernel.upper(), **style.KERNEL_STYLES[kernel])
                 columns = {"kernel": kernel, "parameter": name, "value": values, "density": density}
                 columns["unit"] = data.unit if name == "amplitude" else ""
                 frames.append(pd.DataFrame({"kind": data.kind, **columns}))
             unit = bracketed(data.unit) if axis == 0 else ""
             axes.set(xlabel=f"${'Al'[axis]}${unit}", yticks=[], ylim=(0, None))
-            axes.set_xlim(getattr(found.evidence.prior, name))
+            axes.set_xlim(found.evidence.prior.axis_limits(name))
         row[0].set(title=PROBES[data.kind].noun.capitalize(), ylabel="density")
     style.legend_above(figure, figure.axes[0], 4)
     return Plot(

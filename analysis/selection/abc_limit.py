@@ -12,13 +12,13 @@ import pandas as pd
 
 from analysis.common.arrays import Array
 from analysis.datasets.dataset import Dataset
-from analysis.gp.kernels import Kernel, family, kernel_names
+from analysis.gp.kernels import Kernel, kernel_names
 from analysis.gp.likelihood import likelihood_of
 from analysis.inference.fit import fit
 from analysis.inference.optimise import climb
 from analysis.inference.priors import Prior
 
-_FIRST_SPLITS = 4  # the prior starts as 2⁴ cells along each axis
+_FIRST_SPLITS = 4  # the prior starts as 2⁴ cells along each axis, so that no broad hill is missed
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,24 +45,30 @@ class _Cells:
 def abc_limit(
     data: Dataset, kernels: Iterable[str], prior: Prior, generations: int, cells: int = 3000
 ) -> Limit:
-    """The shares of prior volume, each generation resolved by at least `cells` surviving cells."""
+    """The shares of prior volume, each generation resolved by at least `cells` surviving cells.
+
+    The cells divide the free hyperparameters. A kernel with none is a single point.
+    """
     names, prior, likelihood = kernel_names(kernels), prior.completed(data), likelihood_of(data)
 
     def evaluate(name: str, index: Array, splits: int, floor: float) -> _Cells:
-        points = prior.from_unit_cube(name, (index + 0.5) / 2**splits)
+        unit = np.zeros((len(index), len(free := prior.free(name))))
+        unit[:, free] = (index + 0.5) / 2**splits
+        points = prior.from_unit_cube(name, unit)
         values = likelihood(Kernel.of(name, *points.T), floor)
         return _Cells(index, splits, np.fmax(values, -np.inf))
 
     grids = {}
     for name in names:
-        first = _block(2**_FIRST_SPLITS, len(family(name).parameters))
+        first = _block(2**_FIRST_SPLITS, prior.free(name).sum())
         grids[name] = evaluate(name, first, _FIRST_SPLITS, -np.inf)
     shares, thresholds = [], []
-    for generation in range(generations):
-        volume = len(names) * 0.5 ** (generation + 1)
+    volume = float(len(names))
+    for _ in range(generations):
+        volume /= 2
         while True:
             threshold = _threshold(list(grids.values()), volume)
-            coarse = [n for n, g in grids.items() if g.volume * cells > volume]
+            coarse = [n for n, g in grids.items() if g.index.size and g.volume * cells > volume]
             if not coarse:
                 break
             # Looking a generation back leaves room for the threshold to move as cells split.
@@ -74,6 +80,8 @@ def abc_limit(
         kept = np.array([g.volume * np.sum(g.values >= threshold) for g in grids.values()])
         shares.append(kept / kept.sum())
         thresholds.append(threshold)
+        if any(not g.index.size and g.values[0] == threshold for g in grids.values()):
+            volume = kept.sum()  # a point on the threshold cannot be halved, and survives whole
     frame = pd.DataFrame(shares, columns=list(names)).rename_axis("generation")
     return Limit(frame, np.array(thresholds))
 
@@ -91,7 +99,7 @@ def highest_inside(data: Dataset, kernel: str, prior: Prior) -> float:
 
 
 def _block(size: int, dimension: int) -> Array:
-    return np.indices((size,) * dimension).reshape(dimension, -1).T
+    return np.indices((size,) * dimension).reshape(dimension, size**dimension).T
 
 
 def _threshold(grids: list[_Cells], volume: float) -> float:

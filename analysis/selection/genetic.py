@@ -18,11 +18,14 @@ from analysis.selection.hybrid import GENES, PARTS, Evolution, GeneSpace, hybrid
 
 Start = Literal["diverse", "pure"]
 
-_KEPT = 0.3  # the share of a population that is chosen as parents, and the share that survives
+_KEPT = 0.3  # the paper's share of a population that become parents, and that survive
 
 
 class _BatchedGA(pygad.GA):
-    """pygad's algorithm, without its checks of one individual at a time: a third of a run."""
+    """pygad's algorithm, without its checks of one individual at a time, which double a run's time.
+
+    It overrides two public methods, and relies on the survivors standing first in a population.
+    """
 
     def cal_pop_fitness(self) -> Array:
         elite = self.last_generation_elitism_indices
@@ -96,10 +99,32 @@ def evolve(
     """The paper's genetic algorithm, on pygad; the defaults are its trial 4.
 
     Each generation keeps its best 30% and breeds the rest from parents chosen by roulette wheel.
-    Each gene is replaced at random with probability `mutation`. A `pure` start holds single
-    kernels only. `max_amplitude` and `max_length` end the ranges of the genes C and l.
-
     The winner varies with the seed; `best_hybrid` finds the fittest kernel.
+
+    Parameters
+    ----------
+    data : Dataset
+        Three or more rows of H(z), of supernovae, of one distance or of any curve.
+    seed : int
+        The same seed gives the same run.
+    population, generations : int
+        The number of individuals, from 10, and how many times they breed.
+    mutation : float
+        The chance that a gene is replaced at random.
+    start : str
+        "diverse", or "pure" for a first population of single kernels only.
+    max_amplitude, max_length : float, optional
+        The upper ends of the genes C and l. By default they are the paper's on its data, and
+        follow the default prior on any other.
+
+    Returns
+    -------
+    Evolution
+
+    Examples
+    --------
+    >>> import analysis as hg
+    >>> winner = hg.evolve(hg.load("cc31"), population=50, generations=5)
     """
     population = whole_number("population", population, 10)
     generations = whole_number("generations", generations, 1)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import compress
 from numbers import Real
 from typing import Any, Self
@@ -15,8 +14,10 @@ from analysis.common.arrays import Array
 from analysis.common.errors import DataError
 from analysis.datasets.dataset import Dataset
 from analysis.gp.kernels import Kernel, Term
-from analysis.inference.priors import PAPER_BOXES, Prior, prior_for
+from analysis.gp.kinds import kind_of
+from analysis.inference.priors import Prior, prior_for
 from analysis.inference.process import Process
+from analysis.plotting.html import html_table
 
 GENES = ("C_rbf", "l_rbf", "n_rbf", "C_rq", "l_rq", "alpha_rq", "n_rq", "C_m52", "l_m52", "n_m52")
 # Each sub-kernel's genes: its amplitude C, its length l, any others, and last its power n.
@@ -24,10 +25,8 @@ PARTS = {"rbf": range(0, 3), "rq": range(3, 7), "m52": range(7, 10)}
 _AMPLITUDES = np.array([genes[0] for genes in PARTS.values()])
 _SIZES = np.array([len(genes) for genes in PARTS.values()])
 
-_ETA = 1e-3
-_POWER_HIGH = 5.0
-# For each kind of data: the paper's set, and its ranges of C and l in units of its prior box.
-_PAPER_RANGES = {"hubble": ("cc31", (1.5, 2.0)), "supernova": ("pantheon-binned", (1.0, 1.0))}
+_ETA = 1e-3  # the paper's threshold on C·l, under which a sub-kernel pays no penalty
+_POWER_HIGH = 5.0  # the top of the paper's range for the power n
 
 
 @dataclass(frozen=True)
@@ -43,12 +42,12 @@ class GeneSpace:
         which has the units of C·l: left at 0.001, it would let data in small units off all penalty.
         """
         corner = prior_for(data, None).box("rq")[1]
-        paper, stretch = _PAPER_RANGES[data.kind]
+        kind = kind_of(data)
         for name, top in (("max_amplitude", amplitude), ("max_length", length)):
             if top is not None and not (isinstance(top, Real) and 0 < top < np.inf):
                 raise DataError(f"{name} must be a positive number, not {top!r}.")
-        c, ell = corner[:2] * stretch
-        eta = _ETA * corner[:2].prod() / np.prod(PAPER_BOXES[paper])
+        c, ell = corner[:2] * kind.gene_ranges
+        eta = _ETA * corner[:2].prod() / np.prod(kind.paper_box)
         c, ell, n = amplitude or c, length or ell, _POWER_HIGH
         return cls(tuple(map(float, (c, ell, n, c, ell, corner[2], n, c, ell, n))), float(eta))
 
@@ -108,7 +107,18 @@ class Hybrid(Process):
         return tuple(compress(PARTS, free))
 
     def without_hidden(self) -> Hybrid:
-        """The kernel of the sub-kernels that pay, with their genes as they are."""
+        """The kernel of the sub-kernels that pay, with their genes as they are.
+
+        Returns
+        -------
+        Hybrid
+
+        Examples
+        --------
+        >>> import analysis as hg
+        >>> winner = hg.evolve(hg.load("cc31"), population=20, generations=2)
+        >>> plain = winner.without_hidden()
+        """
         genes = self.chromosome.copy()
         genes[_AMPLITUDES] *= self.space.pays(genes)
         return Hybrid.of(self.data, genes, self.space)
@@ -128,8 +138,7 @@ class Hybrid(Process):
         """F = ln L − k_eff ln N / 2."""
         return self.log_likelihood - self.penalty
 
-    @cached_property
-    def notes(self) -> tuple[str, ...]:
+    def _cautions(self) -> tuple[str, ...]:
         """Where the gene ranges cut a plain kernel's likelihood off, and any hidden part."""
         ranges = Prior((0, self.space.high[0]), (0, self.space.high[1]))
         notes = ranges.cuts(self.data, ["rbf", "m52"])
@@ -142,9 +151,21 @@ class Hybrid(Process):
 
     def __repr__(self) -> str:
         genes = ", ".join(f"{n} = {g:.4g}" for n, g in zip(GENES, self.chromosome, strict=True))
+        return "\n".join([self._title(), genes, f"Gene ranges: {self.space}", *self.notes])
+
+    def _repr_html_(self) -> str:
+        rows = []
+        for name, genes in PARTS.items():
+            amplitude, length, *alpha, power = (f"{gene:.4g}" for gene in self.chromosome[genes])
+            if self.chromosome[genes[0]] > 0:
+                pays = "no" if name in self.hidden else "yes"
+                rows.append([name, amplitude, length, *(alpha or ["–"]), power, pays])
+        headings = ["sub-kernel", "C", "l", "α", "n", "pays its penalty"]
+        return html_table(f"{self._title()}. Gene ranges: {self.space}", headings, rows, self.notes)
+
+    def _title(self) -> str:
         title = f"{self.structure} on {self.data.name}: F = {self.fitness:.3f}, "
-        title += f"ln L = {self.log_likelihood:.3f}, k_eff = {self.k_eff}"
-        return "\n".join([title, genes, f"Gene ranges: {self.space}", *self.notes])
+        return title + f"ln L = {self.log_likelihood:.3f}, k_eff = {self.k_eff}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -13,23 +13,32 @@ from analysis.datasets.dataset import Dataset
 from analysis.gp.likelihood import UNTRUSTWORTHY, likelihood_of
 from analysis.inference.fit import fit
 from analysis.inference.optimise import climb
+from analysis.inference.result import Copied
+from analysis.plotting.html import html_table
 from analysis.selection.hybrid import GENES, PARTS, GeneSpace, Hybrid, hybrid_kernel
 
-_LOG_DEPTH = 8.0  # l, α and n are searched down to e⁻⁸ of their range
+_LOG_DEPTH = (
+    8.0  # l, α and n are searched down to e⁻⁸ of their range, under the spacing of any data
+)
 _AMPLITUDE_DEPTH = 12.0  # C's coordinate runs over this, from where its part just pays to its top
-_SURVEY = 600  # points in the first look at a sub-kernel
-_STARTS = 6  # for each way of adding a sub-kernel to a smaller structure
+_SURVEY = 600  # points in the first look at a sub-kernel: five to eight along each gene
+_STARTS = 6  # for each way of adding a sub-kernel; they reach the best known on the paper's data
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BestHybrid(Hybrid):
     """The fittest kernel of all. `structures` holds the fittest of each of the seven structures."""
 
-    structures: Mapping[str, Hybrid]
+    structures: Copied[dict[str, Hybrid]] = Copied()  # noqa: RUF009
 
     def __repr__(self) -> str:
         rows = [f"{name:11} F = {best.fitness:.3f}" for name, best in self.structures.items()]
         return "\n".join([super().__repr__(), *rows])
+
+    def _repr_html_(self) -> str:
+        rows = [(name, f"{best.fitness:.3f}") for name, best in self.structures.items()]
+        table = html_table("The fittest kernel of each structure", ["structure", "F"], rows)
+        return super()._repr_html_() + table
 
 
 def best_hybrid(
@@ -38,7 +47,24 @@ def best_hybrid(
     """The fittest kernel under the paper's fitness, each sub-kernel absent or paying its penalty.
 
     Each structure is climbed from the best of the smaller ones, with one sub-kernel added. The
-    search is deterministic. The gene ranges are those of `evolve`.
+    search is deterministic.
+
+    Parameters
+    ----------
+    data : Dataset
+        Three or more rows of H(z), of supernovae, of one distance or of any curve.
+    max_amplitude, max_length : float, optional
+        The upper ends of the genes C and l. By default they are the paper's on its data, and
+        follow the default prior on any other.
+
+    Returns
+    -------
+    BestHybrid
+
+    Examples
+    --------
+    >>> import analysis as hg
+    >>> structure = hg.best_hybrid(hg.load("cc31")[:10]).structure
     """
     space = GeneSpace.of(data, max_amplitude, max_length)
     peaks: dict[tuple[str, ...], Array] = {(): np.zeros(len(GENES))}
@@ -66,7 +92,7 @@ def _decode(space: GeneSpace, parts: tuple[str, ...], coordinates: Array) -> Arr
     for name in parts:
         c, *others = PARTS[name]
         chromosomes[:, others] = np.take(space.high, others) * np.exp(coordinates[:, others])
-        least = 1.001 * space.eta / chromosomes[:, c + 1]
+        least = 1.001 * space.eta / chromosomes[:, c + 1]  # just over η, whatever the rounding
         depth = -coordinates[:, c] / _AMPLITUDE_DEPTH
         chromosomes[:, c] = space.high[c] * (least / space.high[c]) ** depth
     return chromosomes
@@ -102,11 +128,11 @@ def _search(
         bands = np.array_split(np.argsort(length), _STARTS)
         starts += [survey[band[values[band].argmax()], free] for band in bands]
     bounds = np.array([low[free], np.zeros(len(free))])
-    found = np.vstack([climb(rough, np.array(starts), bounds, 1e-4, 40)[0], starts])
-    values = likelihood.scan(hybrid_kernel(_decode(space, parts, embed(found))), 0.1)
+    candidates = np.vstack([climb(rough, np.array(starts), bounds, 1e-4, 40)[0], starts])
+    values = likelihood.scan(hybrid_kernel(_decode(space, parts, embed(candidates))), 0.1)
     if np.isnan(values).all():
         raise DataError(f"For every {'+'.join(parts)} kernel that was tried, {UNTRUSTWORTHY}")
-    return embed(found)[np.nanargmax(values)]
+    return embed(candidates)[np.nanargmax(values)]
 
 
 def _lattice(count: int, dimension: int) -> Array:

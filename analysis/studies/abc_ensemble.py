@@ -80,8 +80,7 @@ class AbcEnsemble:
     def histograms(self, parameter: str, bins: int = 30) -> pd.DataFrame:
         """The first run's weighted distribution of a hyperparameter, by kernel and generation."""
         run = self.runs[0]
-        low, high = getattr(run.prior, parameter)
-        edges = np.linspace(low, high, bins + 1)
+        edges = np.linspace(*run.prior.axis_limits(parameter), bins + 1)
         frames = []
         for (kernel, generation), group in run.particles.groupby(["kernel", "generation"]):
             density = np.histogram(group[parameter], edges, weights=group["weight"], density=True)[
@@ -92,7 +91,12 @@ class AbcEnsemble:
         return pd.concat(frames, ignore_index=True)
 
     def width_ratios(self) -> pd.Series:
-        """By run: the winner's spread in l in its last population over that of its posterior."""
+        """By run: the winner's spread in l in its last population over that of its posterior.
+
+        It is empty if the prior fixes l.
+        """
+        if not self.evidence.prior.free(self.winner)[1]:
+            return pd.Series(dtype=float)
         values, density = self.evidence.posteriors[self.winner].marginal(1)
         true = _spread(values, density * np.diff(self.evidence.posteriors[self.winner].edges[1]))
         alive = [run for run in self.runs if run.probabilities[self.winner].any()]

@@ -53,12 +53,12 @@ def prior_sensitivity(found: Evidence) -> pd.DataFrame:
 
 @stored
 def _sensitivity(data: Dataset, kernels: tuple[str, ...], prior: Prior) -> pd.DataFrame:
-    tops = prior.box("rq")[1]
     priors = [prior]
     for scale, depth in (("uniform", 0.0), ("log-uniform", 0.01)):
         for stretch in ((1, 1, 1), (5, 4, 1)):
             ranges = [
-                (depth * top, top * factor) for top, factor in zip(tops, stretch, strict=True)
+                (depth * top, top * factor) if low < top else (low, top)  # what is fixed stays so
+                for low, top, factor in zip(*prior.box("rq"), stretch, strict=True)
             ]
             priors.append(Prior(*ranges, scale=scale))  # type: ignore[arg-type, misc]
     rows = []

@@ -55,8 +55,8 @@ def test_agrees_with_mpmath_and_gpy(catalogue_set, exact_gp, source, name, ampli
 def test_a_batch_broadcasts_and_matches_one_at_a_time(cc, name):
     amplitude, length = np.geomspace(1e-2, 1e4, 20)[:, None], np.geomspace(1e-4, 1e3, 25)
     expected = [[dense(cc, Kernel.of(name, a, ell)) for ell in length] for a in amplitude[:, 0]]
-    found = hg.log_likelihood(cc, name, amplitude=amplitude, length=length)
-    assert found == pytest.approx(np.array(expected), abs=1e-5)
+    values = hg.log_likelihood(cc, name, amplitude=amplitude, length=length)
+    assert values == pytest.approx(np.array(expected), abs=1e-5)
 
 
 @pytest.mark.parametrize("layout", ["even", "clustered", "repeated"])
@@ -83,8 +83,8 @@ def test_pantheon_plus_is_right_at_short_and_long_lengths(catalogue_set):
     expected = [
         dense(data, Kernel.of("m52", *pair)) for pair in zip(amplitude, length, strict=True)
     ]
-    found = hg.log_likelihood(data, "m52", amplitude=amplitude, length=length)
-    assert found == pytest.approx(expected, abs=1e-3)
+    values = hg.log_likelihood(data, "m52", amplitude=amplitude, length=length)
+    assert values == pytest.approx(expected, abs=1e-3)
 
 
 def test_predictions_from_compressed_data_agree_with_gpy():

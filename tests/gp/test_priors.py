@@ -13,17 +13,17 @@ def test_the_papers_boxes_are_the_default_on_its_data(cc, sn):
 @pytest.mark.parametrize("unit", [1 / 70, 1e3])
 def test_other_units_give_the_same_answer(cc, unit):
     scaled = hg.Dataset(cc.z, cc.values * unit, cc.covariance * unit**2, kind="hubble")
-    found = hg.evidence(scaled)
-    assert found.probabilities == pytest.approx(hg.evidence(cc).probabilities, abs=0.002)
-    assert found.notes == ()
+    evidence = hg.evidence(scaled)
+    assert evidence.probabilities == pytest.approx(hg.evidence(cc).probabilities, abs=0.002)
+    assert evidence.notes == ()
     assert hg.best_hybrid(scaled).structure == hg.best_hybrid(cc).structure
 
 
 def test_a_users_prior_is_obeyed_and_its_cut_is_told(cc):
-    found = hg.evidence(cc, prior=hg.Prior(amplitude=(0, 2)))
-    assert found.prior.amplitude == (0, 2)
-    assert found.samples("rbf")["amplitude"].max() <= 2
-    assert "cuts off the likelihood of rbf" in repr(found)
+    evidence = hg.evidence(cc, prior=hg.Prior(amplitude=(0, 2)))
+    assert evidence.prior.amplitude == (0, 2)
+    assert evidence.samples("rbf")["amplitude"].max() <= 2
+    assert "cuts off the likelihood of rbf" in repr(evidence)
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,11 @@ def test_a_users_prior_is_obeyed_and_its_cut_is_told(cc):
     [
         {"length": (5, 1)},
         {"length": (-1, 1)},
-        {"amplitude": 200},
+        {"amplitude": 0},
+        {"length": (0, 0)},
+        {"length": True},
+        {"length": (1, 2, 3)},
+        {"length": "long"},
         {"amplitude": (0, float("inf"))},
         {"amplitude": (0, 1), "scale": "log-uniform"},
         {"scale": "log"},
@@ -44,10 +48,10 @@ def test_bad_priors_are_refused(options):
 
 def test_flat_data_do_not_pin_the_curve_far_past_them(cc):
     nearby = cc.cut(z_max=0.3)
-    found = hg.evidence(nearby)
-    assert found.prior.length[1] < 8 * 0.3
-    assert found.predict(1.0).std[0] > 25
-    assert found.notes
+    evidence = hg.evidence(nearby)
+    assert evidence.prior.length[1] < 8 * 0.3
+    assert evidence.predict(1.0).std[0] > 25
+    assert evidence.notes
 
 
 def test_the_papers_box_goes_with_its_numbers_and_not_its_name(cc):

@@ -8,9 +8,11 @@ import pytest
 
 import analysis as hg
 from analysis.experiments.parallel import parallel_map
+from analysis.gp.likelihood import likelihood_of
 from analysis.inference.priors import PAPER_KERNELS
 from analysis.selection.abc_limit import abc_limit
 from analysis.selection.abc_smc.density import Density
+from analysis.selection.abc_smc.simulator import Simulator
 
 # Shares of prior volume by generation, found independently, for rbf, chy, m52 and m72.
 EXACT = {
@@ -102,6 +104,16 @@ def test_a_log_likelihood_above_1000_does_not_end_the_run(cc):
     run = hg.abc_smc(tiny, generations=2, mean_cv=0.5)
     assert len(run.probabilities) == 2
     assert run.thresholds.min() > 1000
+
+
+def test_a_distance_belongs_to_its_point_whatever_the_order_of_calls(cc):
+    prior, rng = hg.Prior().completed(cc), np.random.default_rng(0)
+    simulator = Simulator("m52", likelihood_of(cc), prior, rng)
+    proposed = [simulator.propose(simulator.from_prior) for _ in range(3)]
+    for point in [*proposed, {"amplitude": 130.0, "length": 2.0}]:
+        distance = simulator.simulate(point)["distance"]
+        assert distance == pytest.approx(-hg.log_likelihood(cc, "m52", **point))
+        assert simulator.prior_density(point) == pytest.approx(1 / (200 * 5))
 
 
 def test_our_transition_is_pyabcs():

@@ -28,21 +28,25 @@ def midpoint_rule(data, name, prior, count, window=None):
 
 @pytest.mark.parametrize("source", TABLES)
 def test_the_reference_tables(catalogue_set, source):
-    found = hg.evidence(catalogue_set(source))
-    assert list(found.log_evidence.values()) == pytest.approx(TABLES[source][0], abs=0.002)
-    assert list(found.probabilities.values()) == pytest.approx(TABLES[source][1], abs=0.001)
-    assert all(0 < error < 0.01 for error in found.error.values())
+    evidence = hg.evidence(catalogue_set(source))
+    assert list(evidence.log_evidence.values()) == pytest.approx(TABLES[source][0], abs=0.002)
+    assert list(evidence.probabilities.values()) == pytest.approx(TABLES[source][1], abs=0.001)
+    assert all(0 < error < 0.01 for error in evidence.error.values())
 
 
 def test_marginalised_h0(cc):
-    found, wide = hg.evidence(cc), hg.evidence(cc, prior=hg.Prior((0, 1000), (0, 20)))
-    bands = [*(found.predict(0, kernel=name) for name in H0), found.predict(0), wide.predict(0)]
+    evidence, wide = hg.evidence(cc), hg.evidence(cc, prior=hg.Prior((0, 1000), (0, 20)))
+    bands = [
+        *(evidence.predict(0, kernel=name) for name in H0),
+        evidence.predict(0),
+        wide.predict(0),
+    ]
     for band, expected in zip(bands, [*H0.values(), (67.72, 5.87), (65.10, 4.82)], strict=True):
         assert (band.mean[0], band.std[0]) == pytest.approx(expected, abs=0.02)
     means = np.array([mean for mean, _ in H0.values()])
     between = np.cov(means, aweights=TABLES["cc31"][1], bias=True)
-    assert found.kernel_share(0)[0] == pytest.approx(between / 5.87**2, rel=0.05)
-    band = found.predict([0, 1, 2.5])
+    assert evidence.kernel_share(0)[0] == pytest.approx(between / 5.87**2, rel=0.05)
+    band = evidence.predict([0, 1, 2.5])
     assert band.covariance.diagonal() == pytest.approx(band.std**2)
 
 
@@ -56,19 +60,19 @@ def test_agrees_with_nested_sampling(cc):
     )
     sampler.run_nested(print_progress=False)
     value, error = sampler.results.logz[-1], sampler.results.logzerr[-1]
-    found = hg.evidence(cc, "m52")
+    evidence = hg.evidence(cc, "m52")
     assert error < 0.07
-    assert found.log_evidence["m52"] == pytest.approx(value, abs=3 * error)
+    assert evidence.log_evidence["m52"] == pytest.approx(value, abs=3 * error)
     mean = sampler.results.importance_weights() @ sampler.results.samples
-    assert [v.mean() for v in found.samples("m52").values()] == pytest.approx(mean, rel=0.03)
+    assert [v.mean() for v in evidence.samples("m52").values()] == pytest.approx(mean, rel=0.03)
 
 
 @pytest.mark.parametrize(("name", "count"), [("m32", 150), ("rq", 40)])
 @pytest.mark.parametrize("scale", ["uniform", "log-uniform"])
 def test_other_kernels_and_priors(cc, name, count, scale):
-    found = hg.evidence(cc, name, prior=hg.Prior(scale=scale))
-    assert found.log_evidence[name] == pytest.approx(
-        midpoint_rule(cc, name, found.prior, count), abs=0.01
+    evidence = hg.evidence(cc, name, prior=hg.Prior(scale=scale))
+    assert evidence.log_evidence[name] == pytest.approx(
+        midpoint_rule(cc, name, evidence.prior, count), abs=0.01
     )
 
 

@@ -77,13 +77,13 @@ def test_best_hybrid_reaches_the_best_known_of_each_structure(catalogue_set, sou
     best = hg.best_hybrid(data)
     assert best.structure == "m52"
     for structure, known in zip(STRUCTURES, BEST[source], strict=True):
-        found = best.structures[structure]
-        assert found.structure == structure
-        assert found.fitness >= known - 0.01
-        assert (found.fitness, found.k_eff) == pytest.approx(
-            recomputed(data, found.chromosome), abs=1e-5
+        hybrid = best.structures[structure]
+        assert hybrid.structure == structure
+        assert hybrid.fitness >= known - 0.01
+        assert (hybrid.fitness, hybrid.k_eff) == pytest.approx(
+            recomputed(data, hybrid.chromosome), abs=1e-5
         )
-        assert np.all(found.chromosome <= np.array(found.space.high) * (1 + 1e-12))
+        assert np.all(hybrid.chromosome <= np.array(hybrid.space.high) * (1 + 1e-12))
 
 
 def test_the_loophole_hides_a_whole_rbf(cc):

@@ -9,7 +9,8 @@ import numpy as np
 
 from analysis.common.arrays import Array
 
-_TEST_POINTS = 32
+_TEST_POINTS = 32  # their mean scatter is steadier than the bootstrap that it is taken from
+_LEAST_EFFECTIVE = 1.5  # points; nearer to one, the covariance's correction for bias diverges
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +29,7 @@ class Density:
         the root of the previous generation's covariance.
         """
         dimension, effective = points.shape[-1], 1 / (weights @ weights)
-        if len(weights) <= dimension + 1 or effective < 1.5:
+        if len(weights) <= dimension + 1 or effective < _LEAST_EFFECTIVE:
             return cls(
                 points, weights, np.broadcast_to(fallback, points.shape[:-2] + fallback.shape)
             )

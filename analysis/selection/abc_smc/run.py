@@ -11,21 +11,19 @@ from analysis.common.progress import progress_bar
 from analysis.common.threads import one_thread
 from analysis.datasets.dataset import Dataset
 from analysis.gp.kernels import kernel_names
+from analysis.gp.kinds import kind_of
 from analysis.gp.likelihood import UNTRUSTWORTHY, likelihood_of
 from analysis.inference.priors import PAPER_KERNELS, Prior, prior_for
 from analysis.selection.abc_smc.result import AbcRun
 from analysis.selection.abc_smc.simulator import Simulator
 
-_PAPER_SETTINGS = {
-    "hubble": {"population": 100, "min_population": 50, "generations": 10},
-    "supernova": {"population": 700, "min_population": 300, "generations": 5},
-}
-_MOST_PARTICLES = 20_000  # that the adaptive rule may ask for
+_MOST_PARTICLES = 20_000  # that the adaptive rule may ask for: its cost goes as their square
 
 
 def paper_settings(data: Dataset) -> dict[str, int]:
     """The paper's population sizes and number of generations, for this kind of data."""
-    return dict(_PAPER_SETTINGS[data.kind])
+    kind = kind_of(data)
+    return {name: getattr(kind, name) for name in ("population", "min_population", "generations")}
 
 
 def abc_smc(
@@ -41,11 +39,32 @@ def abc_smc(
 ) -> AbcRun:
     """The paper's ABC-SMC, on pyabc: the distance is −ln L, and the tolerance the last median.
 
-    `population` is the first generation's size. Later ones adapt, to at least `min_population`,
-    so that the particles' density is known to a relative `mean_cv`. Settings left out are the
-    paper's: 100, 50 and 10 generations for H(z); 700, 300 and 5 for supernovae.
-
     The particles converge on the maximum of ln L, not on the posterior; `evidence` gives that.
+
+    Parameters
+    ----------
+    data : Dataset
+        Three or more rows of H(z), of supernovae, of one distance or of any curve.
+    kernels : str or sequence of str
+        Any of "rbf", "rq", "chy", "m32", "m52" and "m72", in any letter case.
+    seed : int
+        The same seed gives the same run.
+    prior : Prior, optional
+        By default, the paper's box on its two data sets, and a box scaled to any other data.
+    population, min_population, generations : int, optional
+        The first generation's size, the least size of a later one, and their number. By default
+        the paper's: 700, 300 and 5 for supernovae, and 100, 50 and 10 for all else.
+    mean_cv : float
+        The population adapts, so that the particles' density is known to this relative error.
+
+    Returns
+    -------
+    AbcRun
+
+    Examples
+    --------
+    >>> import analysis as hg
+    >>> shares = hg.abc_smc(hg.load("cc31"), seed=1, generations=2).probabilities
     """
     from analysis.selection.abc_smc.engine import run_pyabc
 
@@ -69,12 +88,12 @@ def abc_smc(
     with one_thread(), progress_bar(generations, "ABC-SMC") as bar:
         frames, thresholds = run_pyabc(
             simulators,
+            rng,
             seed,
             generations,
             bar.update,
-            start_nr_particles=start,
-            min_population_size=whole_number("min_population", least, 10),
-            max_population_size=max(start, least, _MOST_PARTICLES),
+            start=start,
+            limits=(whole_number("min_population", least, 10), max(start, least, _MOST_PARTICLES)),
             mean_cv=mean_cv,
         )
     if not frames:
@@ -86,4 +105,4 @@ def abc_smc(
         )
     particles = pd.concat(frames, ignore_index=True).rename_axis(columns=None)
     failures = sum(simulator.failures for simulator in simulators)
-    return AbcRun(data, names, prior, seed, particles, thresholds, failures)
+    return AbcRun(data, names, prior, seed, thresholds, failures, particles)
