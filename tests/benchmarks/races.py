@@ -4,6 +4,7 @@ import statistics
 import time
 from dataclasses import replace
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import peers
@@ -94,13 +95,17 @@ def genetic():
     seconds, (genes, fitness) = timed(partial(peers.stock_pygad, data, run.space.high, 1))
     agree(Hybrid.of(data, genes, run.space).fitness, fitness, 1e-6)  # winners differ by luck
     yield "genetic algorithm, trial 4, `cc31`", ours, "stock pygad", seconds, 5
+    with patch("analysis.gp.pairs._WORTH_A_TABLE", np.inf):
+        seconds, plain = timed(partial(hg.evolve, data), 3)
+    agree(run.fitness, plain.fitness, 1e-6)
+    yield "genetic algorithm, trial 4, `cc31`", ours, "no Chebyshev table", seconds, None
 
 
 def evidence():
     data = hg.load("cc31")
-    ours, found = timed(partial(hg.evidence, data), 9)
+    ours, result = timed(partial(hg.evidence, data), 9)
     seconds, (values, errors) = timed(partial(peers.dynesty_evidence, data, 8000))
-    agree(list(found.log_evidence.values()), values, 4 * errors.max())
+    agree(list(result.log_evidence.values()), values, 4 * errors.max())
     yield "evidence of four kernels, `cc31`", ours, f"dynesty, to {errors.max():.3f}", seconds, 50
 
 
