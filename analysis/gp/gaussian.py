@@ -7,7 +7,6 @@ from scipy.linalg.lapack import dpstrf
 
 from analysis.common.arrays import Array
 
-_WHITENED = 512  # normals at a time, since the cost grows as the square of this
 _NEGLIGIBLE = 1e-10  # the share of a variance that may be left out: 10⁻⁵ σ in a draw
 
 
@@ -15,10 +14,10 @@ def balanced_normals(count: int, size: int, random: np.random.Generator) -> Arra
     """An even `count` of rows of standard normals, in pairs of opposite sign.
 
     Each column has exactly zero mean and unit variance. The columns are exactly uncorrelated within
-    blocks of 512, or of half of `count` if that is less.
+    blocks of half of `count`, which is as many as can be.
     """
     half = random.standard_normal((size, count // 2))
-    for start in range(0, size, step := min(_WHITENED, count // 2)):
+    for start in range(0, size, step := count // 2):
         block = half[start : start + step]
         root = np.linalg.cholesky(block @ block.T / block.shape[1])
         block[:] = solve_triangular(root, block, lower=True, check_finite=False)

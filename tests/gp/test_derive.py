@@ -78,15 +78,16 @@ def test_a_fine_grid_and_many_rows():
     rng = np.random.default_rng(0)
     z = rng.uniform(0, 2, 300)
     data = hg.Dataset(z, np.sin(z) + 0.1 * rng.standard_normal(300), 0.01 * np.eye(300), "curve")
-    grid = np.linspace(0, 2, 300)  # with more independent parts than are whitened at once
+    grid = np.linspace(0, 2, 300)
     fit = Fit.at(data, "m52", amplitude=1, length=2)
     band = fit.derive(lambda u: u.d2f, grid)
     mean, covariance = dense(data, "m52", 1, 2, grid, 3)
     std = np.sqrt(covariance.diagonal()[600:])
     assert band.mean == pytest.approx(fit.predict(grid, 2).mean, abs=1e-9)
+    assert band.std == pytest.approx(fit.predict(grid, 2).std, rel=1e-6)
     # These data are compressed, to 0.001 in ln L. A shift of n σ costs n²/2 of that.
     assert np.abs((band.mean - mean[600:]) / std).max() < np.sqrt(2 * 0.001)
-    assert band.std == pytest.approx(std, rel=1e-3)
+    assert band.std == pytest.approx(std, rel=np.sqrt(0.001))  # and an error e in ln σ costs e²
 
 
 def test_a_ratio_keeps_its_correlations(cc):
