@@ -153,8 +153,8 @@ class _Sampler:
 
     def follow(self, population: Population) -> None:
         """Centre the next generation's proposals on this population."""
-        shares = population.get_model_probabilities()["p"].sort_index()
-        self.shares = shares / sum(shares)
+        shares = population.get_model_probabilities()["p"]
+        self.shares = (shares / sum(shares)).sort_index()
         for m in self.shares.index:
             self.transitions[m].fit(*population.get_distribution(m))
 
