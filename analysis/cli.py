@@ -7,7 +7,6 @@ import sys
 from collections.abc import Sequence
 from functools import partial
 from importlib.metadata import version
-from importlib.util import find_spec
 from io import TextIOWrapper
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -59,16 +58,27 @@ def _run(options: argparse.Namespace) -> None:
 
 
 def _reconstruct(options: argparse.Namespace) -> None:
-    from analysis.publishing.chapters import find_chapter
-    from analysis.publishing.request import PROBES, sort_by_kind
+    from analysis.cosmology.reconstruct import reconstruct
+    from analysis.publishing.sources import PROBES, by_kind, load_as
+    from analysis.studies.settings import Settings
+    from analysis.studies.summary import assumptions, summary
 
-    if clash := [name for name, _ in options.parameters if name in (*PROBES, "more_data")]:
-        raise DataError(f"List every data set as DATA, and not with -p {clash[0]}.")
-    options.parameters[:0] = sort_by_kind(options.data, options.kind).items()
-    build = _build(options, [find_chapter(_RECONSTRUCTION)], "_build/reconstruction")
-    build.chapter()
-    summary = build.out / "results" / _RECONSTRUCTION / "summary.txt"
-    print("\n" + summary.read_text(encoding="utf-8").strip())
+    typed = dict(options.parameters)
+    if clash := typed.keys() & {*PROBES, "more_data"}:
+        raise DataError(f"List every data set as DATA, and not with -p {min(clash)}.")
+    flags = {name: getattr(options, name) for name in ("model", "curvature", "duality")}
+    typed |= {name: str(value) for name, value in flags.items() if value}
+    wants_mocks = options.coverage or bool(typed.keys() & {"mocks", "cosmologies"})
+    typed.setdefault("check_coverage", str(wants_mocks))
+    settings = Settings.checked(typed)
+    datasets = [load_as(source, options.kind) for source in options.data]
+    history = reconstruct(*datasets, model=settings.model, **assumptions(settings))
+    print(summary(history, datasets, settings), flush=True)
+    if options.report:
+        from analysis.publishing.chapters import find_chapter
+
+        options.parameters = by_kind(options.data, datasets) | typed
+        _build(options, [find_chapter(_RECONSTRUCTION)], "_build/reconstruction").chapter()
 
 
 def _data(options: argparse.Namespace) -> None:
@@ -90,8 +100,6 @@ def _build(options: argparse.Namespace, chapters: Sequence["Chapter"], default: 
     if options.workers:
         os.environ["HUBBLE_GP_WORKERS"] = str(options.workers)
     if options.scheduler:
-        if not find_spec("distributed"):
-            raise DataError("A scheduler needs Dask. Install it: pip install distributed")
         os.environ["HUBBLE_GP_SCHEDULER"] = options.scheduler
     out = Path(options.out or default).expanduser()
     workers = options.workers or cpu_count()
@@ -162,6 +170,12 @@ def _parser() -> argparse.ArgumentParser:
     joint = command("reconstruct", _reconstruct, "the expansion history from any mix of data sets")
     joint.add_argument("data", metavar="DATA", nargs="+", help=_DATA)
     joint.add_argument("--kind", help=f"{_KINDS}, for tables whose columns do not say")
+    add = joint.add_argument
+    add("--model", help="deceleration, dark-energy, lcdm or w0wa (the first that takes the data)")
+    add("--curvature", action="store_true", help="let Ωk be free")
+    add("--duality", action="store_true", help="let ε in D_L = (1+z)^(1+ε) D_M be free")
+    add("--coverage", action="store_true", help="test the error bars on mocks, in the report")
+    add("--no-report", dest="report", action="store_false", help="only print the numbers")
     _add_run_options(joint, "_build/reconstruction")
 
     add = command("data", _data, "list the catalogue, or show how one file is read").add_argument

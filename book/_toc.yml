@@ -18,6 +18,8 @@ parts:
     chapters:
       - file: 09-calibration
       - file: 10-expansion-history
+      - file: 11-dark-energy
+      - file: 12-calibration-and-geometry
   - caption: The guide
     chapters:
       - file: guide/install
@@ -25,6 +27,9 @@ parts:
       - file: guide/your-data
       - file: guide/methods
       - file: guide/reconstruction
+      - file: guide/extending
+      - file: guide/dark-energy
+      - file: guide/coverage
       - file: guide/api
       - file: guide/performance
       - file: guide/architecture

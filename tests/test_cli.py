@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import analysis as hg
 from analysis.cli import main
 from analysis.datasets import describe
 
@@ -38,6 +39,7 @@ def test_data_passes_its_options_on(tmp_path, capsys):
         (["data", "unoin3"], "Did you mean 'union3'?"),
         (["data", "--z-max", "1"], "name a data set"),
         (["reconstruct", "cc31", "-p", "sn_data", "union3"], "as DATA"),
+        (["reconstruct", "cc31", "--model", "w0-wa"], "Did you mean 'w0wa'?"),
     ],
 )
 def test_bad_input_gets_a_message(arguments, message, capsys):
@@ -95,3 +97,14 @@ def test_the_command_and_toml_take_the_same_options(
     Path("options.toml").write_text(f'source = "{name}"\n{stored}')
     assert main(["data", name, *words.split()]) == 0
     assert capsys.readouterr().out == describe("options.toml") + "\n"
+
+
+def test_reconstruct_prints_the_numbers_and_the_significance(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    names = ["desi-dr2", "planck-early", "union3"]
+    assert main(["reconstruct", *names, "--model", "lcdm", "--curvature", "--no-report"]) == 0
+    printed, sets = capsys.readouterr().out, [hg.load(name) for name in names]
+    assert f"omega_k = {hg.reconstruct(*sets, model='lcdm', curvature=True).omega_k}" in printed
+    assert str(hg.lcdm_test(*sets, curvature=True)) in printed
+    assert "compression is weaker" in printed
+    assert list(tmp_path.iterdir()) == []

@@ -129,10 +129,12 @@ def stray_row(likelihood: Likelihood, linear: LinearFit) -> Stray | None:
     if row.sigmas < limit(checks.UNUSUAL, rows) - _ROUGHNESS:
         return None
     others = survey.replacing(row.probe, row.left_out(survey.fiducial))
+    rest = Likelihood(likelihood.model, others, likelihood.geometry)
     try:
-        without, _ = _posterior(Likelihood(likelihood.model, others, likelihood.geometry))
+        checks.check_fit(others, rest.chi2(rest.peak[None]), rest.model.name)
     except DataError as error:
         raise DataError(f"{error} The worst is the {row}, which that χ² leaves out.") from None
+    without, _ = _posterior(rest)
     stray = Stray(row, row.distance_from(without.universes, without.weights), without)
     if stray.sigmas > limit(checks.IMPOSSIBLE, rows):
         raise DataError(

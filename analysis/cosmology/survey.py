@@ -69,12 +69,13 @@ class Survey:
             self.priors.append(MatterDensity(omega_m_prior))
 
         rates = self._said_of("H0", self.measurements)
+        self.scale_sources = list(rates)
         self.signal = float(np.linalg.norm([scale.sigmas for scale in rates.values()]))
         self.unit: str | None = None
         if self.signal >= SIGNAL:
             rough["H0"] = _agreed(rates, "H₀")
         if rates:
-            self.unit = self._unit(rough["H0"], list(rates))
+            self.unit = self._unit(rough["H0"], self.scale_sources)
         units = {"H0": self.unit, "H0_rd": "km/s" if rulers else None}
         self.parameters = [
             Parameter.scale(name, rough[name], unit, self._power_of(name))

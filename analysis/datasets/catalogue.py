@@ -31,6 +31,7 @@ class Entry:
     systematics: str | None = None
     pairing: tuple[float, float] | None = None
     z_min: float | None = None
+    cepheids: bool = False
     release: str = ""
     sha256: dict[str, str] = field(default_factory=dict)
 

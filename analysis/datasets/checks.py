@@ -9,10 +9,15 @@ import numpy as np
 from analysis.common.arrays import Array
 from analysis.common.errors import DataError, suggestion
 
-KINDS = ("hubble", "supernova", "bao", "distance", "curve")
+KINDS = ("hubble", "supernova", "bao", "distance", "cmb", "curve")
 # What a row may measure, for the kinds that have a choice. BAO distances are over the sound
-# horizon, and FAP is D_M/D_H; the distances of the kind "distance" are in Mpc.
-QUANTITIES = {"bao": ("DM", "DH", "DV", "FAP"), "distance": ("DL", "DA", "DM")}
+# horizon, and FAP is D_M/D_H; the distances of the kind "distance" are in Mpc. The CMB has
+# its acoustic angle in radians, and densities as Ω h².
+QUANTITIES = {
+    "bao": ("DM", "DH", "DV", "FAP"),
+    "distance": ("DL", "DA", "DM"),
+    "cmb": ("theta_star", "omega_b", "omega_bc"),
+}
 MAX_ROWS = 20_000
 NEARBY = 0.01  # below this redshift, peculiar velocities of 300 km/s are over a tenth of cz
 USUAL_H = (20, 2000)  # in km/s/Mpc. H/H0 stays below this range wherever it is measured
@@ -79,6 +84,8 @@ def as_column(given: Any, label: str, rows: int | None = None) -> Array:
 
 def quantity_of(label: str, kind: str = "bao") -> str | None:
     """The quantity that a label such as DM_over_rs, D_V/r_d or d_L names."""
+    if kind not in _QUANTITY:
+        return label if label in QUANTITIES[kind] else None
     match = _QUANTITY[kind].fullmatch(re.sub(r"[^a-z0-9]", "", label.lower()))
     return match[1].upper() if match and "*" not in label else None
 

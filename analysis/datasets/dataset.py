@@ -32,12 +32,13 @@ class Dataset:
         The N×N total covariance of the values.
     kind : str
         "hubble" for H(z) or E(z); "supernova" for magnitudes or distance moduli; "bao" for
-        distances over the sound horizon; "distance" for distances in Mpc; "curve" for any y(z).
+        distances over the sound horizon; "distance" for distances in Mpc; "cmb" for the compressed
+        microwave background, whose `z` is only a label; "curve" for any y(z).
     z_helio : array_like, optional
         The heliocentric redshifts of supernovae.
     quantity : str or sequence of str, optional
         What all rows measure, or each. BAO need "DM", "DH", "DV" or "FAP" (D_M/D_H), and
-        distances need "DL", "DA" or "DM".
+        distances need "DL", "DA" or "DM". The CMB needs "theta_star", "omega_b" or "omega_bc".
     name, description : str, optional
         What results call the set, and what it is.
     unit : str, optional
@@ -54,6 +55,9 @@ class Dataset:
     origin : ndarray, optional
         Which set each row came from, as `load`, cuts and `join` record it, so that no object is
         counted twice.
+    cepheid_modulus : array_like, optional
+        For each supernova that is a calibrator, its host's distance modulus; NaN for the others.
+        The covariance must hold its error. A cut in redshift keeps the calibrators.
 
     Attributes
     ----------
@@ -81,6 +85,7 @@ class Dataset:
     notes: tuple[str, ...] = ()
     z_min: float | None = None
     origin: Array | None = None
+    cepheid_modulus: Array | None = None
     cholesky: Array = field(init=False)
 
     __iter__ = None  # or `*data` would quietly pass each row as an independent set
@@ -97,7 +102,7 @@ class Dataset:
             choices = ", ".join(checks.QUANTITIES[self.kind])
             raise DataError(f"{self.name}: {self.kind} data need each row's `quantity`: {choices}.")
         if self.quantity is not None and self.kind not in checks.QUANTITIES:
-            raise DataError(f"{self.name}: only BAO and distances have a `quantity`.")
+            raise DataError(f"{self.name}: only BAO, distances and the CMB have a `quantity`.")
         if self.kind == "distance":
             if self.unit not in ("", "Mpc"):
                 raise DataError(f"{self.name}: distances must be in Mpc, not in {self.unit}.")
@@ -111,6 +116,8 @@ class Dataset:
                 self._set(quantity=[self.quantity] * len(z))
             labels = self._labels("quantity")
             self._set(quantity=checks.as_quantities(labels, self._place("quantity"), self.kind))
+        if self.cepheid_modulus is not None:
+            self._set(cepheid_modulus=self._cepheids())
         if self.origin is not None and len(self.origin) != len(z):
             raise DataError(f"{self.name}: origin needs one entry for each of {len(z)} rows.")
         self._set(origin=self.origin)
@@ -148,11 +155,18 @@ class Dataset:
         return np.sqrt(self.covariance.diagonal())
 
     @property
+    def calibrators(self) -> Array:
+        """Which rows have a `cepheid_modulus`."""
+        if self.cepheid_modulus is None:
+            return np.zeros(len(self), dtype=bool)
+        return ~np.isnan(self.cepheid_modulus)
+
+    @property
     def checksum(self) -> str:
         """The SHA-256 of the kind and the numbers. Names and notes do not enter."""
         quantities = None if self.quantity is None else self.quantity.tolist()
         digest = hashlib.sha256(f"{self.kind} {len(self)} {quantities}".encode())
-        for array in (self.z, self.values, self.covariance, self.z_helio):
+        for array in (self.z, self.values, self.covariance, self.z_helio, self.cepheid_modulus):
             if array is not None:
                 digest.update(np.ascontiguousarray(array, dtype="<f8").data)
         return digest.hexdigest()
@@ -191,6 +205,7 @@ class Dataset:
         Dataset
         """
         keep, name = redshift_cut(self.z, z_min, z_max, self.name)
+        keep = np.union1d(keep, np.flatnonzero(self.calibrators))
         data = self if len(keep) == len(self) else self._rows(keep, name)
         if z_min is not None and (self.z_min is None or z_min > self.z_min):
             data = copy.copy(data)
@@ -208,6 +223,7 @@ class Dataset:
             quantity=None if self.quantity is None else self.quantity[keep],
             references=self.references and tuple(self.references[i] for i in keep),
             origin=self.origins[keep],
+            cepheid_modulus=None if self.cepheid_modulus is None else self.cepheid_modulus[keep],
         )
 
     def _set(self, **fields: Any) -> None:
@@ -223,6 +239,14 @@ class Dataset:
         z = checks.as_column(getattr(self, column), f"{self.name}: {column}", rows)
         checks.check_redshifts(z, self.kind, self._place(column))
         return z
+
+    def _cepheids(self) -> Array | None:
+        moduli = checks.as_numbers(self.cepheid_modulus, f"{self.name}: cepheid_modulus")
+        if self.kind != "supernova" or moduli.shape != self.z.shape or np.isinf(moduli).any():
+            raise DataError(
+                f"{self.name}: `cepheid_modulus` is a number or NaN for each supernova."
+            )
+        return None if np.isnan(moduli).all() else moduli
 
     def _labels(self, column: str) -> tuple[str, ...]:
         labels = getattr(self, column)

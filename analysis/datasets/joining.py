@@ -35,6 +35,7 @@ def join(*sets: Dataset, same_zero_point: bool = False) -> Dataset:
 
     Examples
     --------
+    >>> import analysis as hg
     >>> point = hg.Dataset([0.8], [113.1], [[25.2**2]], kind="hubble", name="new")
     >>> hg.join(hg.load("cc33"), point)
     <Dataset 'cc33 + new': 34 hubble rows, 0.07 ≤ z ≤ 1.965>
@@ -58,7 +59,15 @@ def join(*sets: Dataset, same_zero_point: bool = False) -> Dataset:
         for first, second in combinations(sets, 2)
         if correlated(first, second)
     ]
-    z_helio = quantity = references = None
+    z_helio = quantity = references = cepheids = None
+    if any(data.cepheid_modulus is not None for data in sets):
+        none = [np.full(len(data), np.nan) for data in sets]
+        cepheids = np.concatenate(
+            [
+                n if d.cepheid_modulus is None else d.cepheid_modulus
+                for d, n in zip(sets, none, strict=True)
+            ]
+        )
     if any(data.z_helio is not None for data in sets):
         z_helio = np.concatenate([d.z if d.z_helio is None else d.z_helio for d in sets])
     if kind in checks.QUANTITIES:
@@ -71,6 +80,7 @@ def join(*sets: Dataset, same_zero_point: bool = False) -> Dataset:
         covariance=block_diag(*(data.covariance for data in sets)),
         kind=kind,
         z_helio=z_helio,
+        cepheid_modulus=cepheids,
         quantity=quantity,
         name=" + ".join(data.name for data in sets),
         unit=_common_unit(sets),

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from analysis.common.errors import DataError, suggestion
+from analysis.datasets.calibrations import compressed_cmb, with_cepheids
 from analysis.datasets.catalogue import Entry, catalogue
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.downloads import UnavailableError
@@ -80,12 +81,16 @@ def load(
 
     Examples
     --------
-    >>> hg.load("cc33", z_max=1.5)
-    >>> hg.load("rates.txt", correlation="r.txt")
-    >>> hg.load("rates.xlsx", sheet="2024", asymmetric="mean")
-    >>> hg.load("bao.txt", quantity={3: "DV/rd", 7: "rd/DV"})
-    >>> hg.load("boss.dat", covariance="boss_cov.txt", fiducial_rd=147.78)
-    >>> hg.load("sirens.dat", kind="distance", quantity="DL", unit="Gpc")
+    >>> import analysis as hg
+    >>> chronometers = hg.load("cc33", z_max=1.5)
+
+    With files of your own::
+
+        hg.load("rates.txt", correlation="r.txt")
+        hg.load("rates.xlsx", sheet="2024", asymmetric="mean")
+        hg.load("bao.txt", quantity={3: "DV/rd", 7: "rd/DV"})
+        hg.load("boss.dat", covariance="boss_cov.txt", fiducial_rd=147.78)
+        hg.load("sirens.dat", kind="distance", quantity="DL", unit="Gpc")
     """
     options = {name: value for name, value in locals().items() if name != "source"}
     return read(source, Options.checked(options)).data
@@ -128,6 +133,11 @@ def _locate(source: object, folder: Path) -> Entry | Path:
 
 
 def _read_file(path: Path, options: Options) -> Reading:
+    if options.kind == "cmb":
+        raise DataError(
+            f"{path}: a compressed CMB is not read from a file. Use `planck-early`, or make a "
+            "Dataset of your three numbers."
+        )
     # Pages name their data, so no file may pass for a catalogue set.
     name = f"./{path.name}" if path.name in catalogue() else path.name
     return read_measurements(path, options, name)
@@ -148,9 +158,14 @@ def _read_set(known: Entry | Dataset, options: Options) -> Reading:
 
 def _read_entry(entry: Entry) -> Reading:
     paths = entry.fetch()
+    if entry.kind == "cmb":
+        return Reading(compressed_cmb(entry, paths["table"]))
     options = Options(
         entry.kind,
         covariance=paths.get("covariance"),
         systematics=paths.get("systematics"),
     )
-    return read_measurements(paths["table"], options, entry.name, entry)
+    reading = read_measurements(paths["table"], options, entry.name, entry)
+    if entry.cepheids:
+        return replace(reading, data=with_cepheids(reading.data, paths["table"]))
+    return reading

@@ -5,6 +5,8 @@ parameters projected out, a few numbers remain: y = D (w + 1) + noise, where the
 independent and of unit variance. A mock of ΛCDM is then the noise alone.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.linalg import orth
 from scipy.special import chdtri, chndtr, expit, logsumexp
@@ -20,11 +22,15 @@ from analysis.cosmology.survey import Survey
 from analysis.inference.proposal import slopes, systematic
 
 MOCKS = 10_000  # of each of the two hypotheses, which give a p-value to 5% of itself at any size
+_LOUD = 3.0  # σ of a signal that often lands where the test must still resolve
 _UNSEEN = 1e-3  # σ by which a unit of w moves a number that can be dropped
 
 
 class Departures:
-    """`seen` holds y, and `design` D. The prior's terms give y the covariances 1 + D K Dᵀ."""
+    """`seen` holds y, and `design` D. Each term of the prior has its probability in `shares`,
+    and in `signals` a root of D K Dᵀ, which it adds to the covariance of y. `statistic` gives ln B
+    for rows of y.
+    """
 
     def __init__(self, survey: Survey, geometry: Geometry, prior: ShapePrior) -> None:
         self.free = Likelihood(DarkEnergy(recombination=survey.recombination), survey, geometry)
@@ -43,17 +49,9 @@ class Departures:
         self.design = (sizes[:, None] * shapes)[kept]
         self.seen = -self.free(point[None])[0] @ axes[:, kept]
 
-        roots, self._shares = prior.mixture(PAST, trend=np.zeros(1), power=0)
-        self._signals = self.design @ roots
-        variances, turns = np.linalg.eigh(self._signals @ self._signals.mT)
-        self._forms = turns * (variances / (1 + variances))[:, None] @ turns.mT
-        self._occam = np.log(self._shares) - np.log1p(variances).sum(axis=1) / 2
-
-    def statistic(self, y: Array) -> Array:
-        """ln B for each row of y. In one term, 2 ln B = yᵀ (1 − C⁻¹) y − ln det C."""
-        i, j = np.triu_indices(y.shape[1])
-        forms = self._forms[:, i, j] * np.where(i == j, 0.5, 1)
-        return logsumexp(self._occam + (y[:, i] * y[:, j]) @ forms.T, axis=1)
+        roots, self.shares = prior.mixture(PAST, trend=np.zeros(1), power=0)
+        self.signals = self.design @ roots
+        self.statistic = _log_ratio(self.signals, self.shares)
 
     @property
     def log_bayes_factor(self) -> float:
@@ -63,16 +61,18 @@ class Departures:
     def p_value(self, random: np.random.Generator) -> float:
         """The share of ΛCDM mocks whose ln B is at least the data's.
 
-        Such mocks are rare far out in the tail, so half of all are drawn with a signal from the
-        prior. B is the ratio of the two densities, so the weight 1/(1 + B) makes them ΛCDM's again.
+        Such mocks are rare far out in the tail, so half of all get a signal from the prior, made
+        loud enough to reach it. The weight 1/(1 + R), with R the ratio of the densities, undoes it.
         """
+        strongest = np.linalg.norm(self.signals, 2, axis=(1, 2), keepdims=True)
+        loud = self.signals * np.maximum(_LOUD / strongest, 1)
         y = random.standard_normal((2 * MOCKS, len(self.seen)))
-        terms = systematic(self._shares, MOCKS)
+        terms = systematic(self.shares, MOCKS)
         for term in np.unique(terms):
             rows = np.flatnonzero(terms == term)
-            y[rows] += random.standard_normal((len(rows), len(PAST))) @ self._signals[term].T
-        mocks = self.statistic(y)
-        return float(np.average(mocks >= self.log_bayes_factor, weights=expit(-mocks)))
+            y[rows] += random.standard_normal((len(rows), len(PAST))) @ loud[term].T
+        weights = expit(-_log_ratio(loud, self.shares)(y))
+        return float(np.average(self.statistic(y) >= self.log_bayes_factor, weights=weights))
 
     def power(self, level: float, random: np.random.Generator) -> tuple[float, float]:
         """For data without noise: how often noisy ones reject ΛCDM, by ln B and by w0wa's Δχ²."""
@@ -81,3 +81,16 @@ class Departures:
         line = orth(self.design @ np.column_stack([np.ones_like(PAST), PAST]))
         missed = chndtr(chdtri(2, level), 2, np.sum((self.seen @ line) ** 2))
         return float(np.mean(self.statistic(self.seen + noise) > threshold)), float(1 - missed)
+
+
+def _log_ratio(signals: Array, shares: Array) -> Callable[[Array], Array]:
+    """ln of the density of y with a signal over that without. In one term, with C = 1 + D K Dᵀ,
+
+    2 ln B = yᵀ (1 − C⁻¹) y − ln det C.
+    """
+    variances, axes = np.linalg.eigh(signals @ signals.mT)
+    forms = axes * (variances / (1 + variances))[:, None] @ axes.mT
+    occam = np.log(shares) - np.log1p(variances).sum(axis=1) / 2
+    i, j = np.triu_indices(signals.shape[1])
+    packed = (forms[:, i, j] * np.where(i == j, 0.5, 1)).T
+    return lambda y: logsumexp(occam + (y[:, i] * y[:, j]) @ packed, axis=1)

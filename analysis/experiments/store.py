@@ -56,7 +56,8 @@ def code_version() -> str:
 def _identity(argument: object) -> object:
     """What an argument means, without the caches and shared references that pickling would see."""
     if isinstance(argument, Dataset):
-        return argument.name, argument.unit, argument.checksum
+        about = argument.name, argument.unit, argument.z_min, argument.notes, argument.citations
+        return *about, argument.checksum, hashlib.sha256(argument.origins.tobytes()).hexdigest()
     if isinstance(argument, tuple | list):
         return [_identity(item) for item in argument]
     text = repr(argument)

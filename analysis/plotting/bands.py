@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _SHADES = {2: 0.14, 1: 0.24}  # the opacity of each band, by its σ
 _COLUMN = (3.4, 2.7)  # inches: one column of a journal
 # Okabe and Ito's colours, which stay apart under colour blindness, each with a dash for print.
-_LINES = (
+LINES = (
     ("#0072B2", "-"),
     ("#D55E00", "--"),
     ("#009E73", "-."),
@@ -65,7 +65,7 @@ def plot_bands(bands: Mapping[str, "Band"], ax: "Axes | None") -> "Axes":
         ax.tick_params(labelsize=8, direction="in", top=True, right=True)
         for axis in (ax.xaxis, ax.yaxis):
             axis.label.set_fontsize(9)
-    for (label, band), (colour, dash) in zip(bands.items(), cycle(_LINES)):
+    for (label, band), (colour, dash) in zip(bands.items(), cycle(LINES)):
         plot_band(band, ax, literal(label), (1,), color=colour, linestyle=dash, lw=1.3)
     ax.margins(x=0)
     ax.legend(frameon=False, fontsize=8)

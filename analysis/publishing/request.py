@@ -1,6 +1,5 @@
 """A run that the user has asked for, checked in full before any notebook starts."""
 
-import json
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,9 +8,8 @@ from typing import Any
 from analysis.common.errors import DataError, suggestion
 from analysis.datasets import Dataset, load
 from analysis.publishing.chapters import Chapter
-from analysis.studies.settings import KINDS, Settings
-
-PROBES = {f"{probe}_data": kind for probe, kind in KINDS.items()}
+from analysis.publishing.sources import PROBES
+from analysis.studies.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -34,9 +32,14 @@ class Request:
         values = Settings.checked(typed).model_dump(mode="json", include=set(typed))
         # Only a chapter that joins any number of data sets can do without one.
         needed = {n for c in chapters if "more_data" not in c.parameters for n in c.parameters}
-        if "cc_data" in needed and values.get("cc_data", "") is None:
-            raise DataError("These chapters need H(z) data, so cc_data cannot be None.")
+        for name in needed & (PROBES.keys() - {"sn_data"}):
+            if values.get(name, "") is None:
+                raise DataError(
+                    f"These chapters need {PROBES[name]} data, so {name} cannot be None."
+                )
         data = {n: load(values[n], kind=kind) for n, kind in PROBES.items() if values.get(n)}
+        for source in values.get("sn_sets") or ():
+            load(source, kind="supernova")
         for source in values.get("more_data", ()):
             try:
                 load(source)
@@ -56,23 +59,3 @@ class Request:
             if name in chapter.parameters:
                 words += ["-p", name, text]
         return shlex.join(words)
-
-
-def sort_by_kind(sources: Sequence[str], kind: str | None) -> dict[str, str]:
-    """The parameters that give these data, and no others, to the joint reconstruction.
-
-    `kind` is taken for the tables whose columns do not tell theirs.
-    """
-    by_kind: dict[str, list[str]] = {probe: [] for probe in PROBES.values()}
-    for source in sources:
-        try:
-            data = load(source)
-        except DataError:
-            if kind is None:
-                raise
-            data = load(source, kind=kind)
-        by_kind[data.kind].append(source)
-    typed = {name: (by_kind[probe] or ["None"])[0] for name, probe in PROBES.items()}
-    if more := [source for group in by_kind.values() for source in group[1:]]:
-        typed["more_data"] = json.dumps(more, ensure_ascii=False)
-    return typed

@@ -9,23 +9,28 @@ import pandas as pd
 from analysis.common.errors import DataError
 from analysis.common.units import bracketed, unit_label
 from analysis.cosmology.history import History
+from analysis.cosmology.numbers import symbol_of
 from analysis.datasets.dataset import Dataset
-from analysis.inference.draws import Estimate
 from analysis.reporting.items import Column, Sampled, Table
 from analysis.reporting.page import Page
-from analysis.reporting.text import listing, measured, plain
+from analysis.reporting.text import listing, measured, plain, signed
 from analysis.studies.expansion import Expansion, anchors
 from analysis.studies.settings import KINDS
+from analysis.studies.summary import why_not
 
-_KINDS = {"hubble": "H(z)", "supernova": "supernovae", "bao": "BAO"}
+_KINDS = {"hubble": "H(z)", "supernova": "supernovae", "bao": "BAO", "cmb": "CMB"}
 _NAMES = {
     "H0": "H₀",
     "q0": "q₀",
     "z_t": "transition z",
     "r_d": "sound horizon",
     "H0 r_d": "H₀ × sound horizon",
+    "omega_m": "Ωm",
+    "w0": "w₀",
+    "wa": "wₐ",
+    "omega_k": "Ωk",
+    "duality": "ε",
 }
-_SYMBOLS = {"H0": "H_0", "q0": "q_0", "z_t": "z_t", "r_d": "r_d", "H0 r_d": "H_0 r_d"}
 
 
 def chosen_data(page: Page) -> list[Dataset]:
@@ -33,13 +38,13 @@ def chosen_data(page: Page) -> list[Dataset]:
     probes = [probe for probe in KINDS if getattr(page.settings, f"{probe}_data") is not None]
     datasets = [*map(page.data, probes), *page.more_data()]
     if not datasets:
-        raise DataError("cc_data, sn_data and bao_data are all None: name at least one data set.")
+        raise DataError("Every data parameter is None: name at least one data set.")
     return datasets
 
 
 def _quoted(history: History, label: str) -> str:
     estimate = history.estimates[label]
-    return f"${_SYMBOLS[label]} = {estimate.latex()}$ {plain(unit_label(estimate.unit))}".strip()
+    return f"${symbol_of(label)} = {estimate.latex()}$ {plain(unit_label(estimate.unit))}".strip()
 
 
 def headline(view: Expansion) -> str:
@@ -49,24 +54,6 @@ def headline(view: Expansion) -> str:
     names = listing(map(plain, history.rows))
     used = ", with the priors given," if history.survey.priors else ""
     return f"From {names}{used} we find {listing(found)}."
-
-
-def summary(view: Expansion) -> str:
-    """The result as plain text, for a terminal."""
-    history = view.history
-    lines = [f"Data: {', '.join(history.rows)}"]
-    wanted = {"H0": "h0", "q0": "q0", "transition redshift": "transition_redshift"}
-    for label, name in wanted.items():
-        reason = view.why_not(name)
-        lines.append(
-            f"{label}: not determined. {reason}"
-            if reason
-            else f"{label} = {getattr(history, name)}"
-        )
-    others = list(history.estimates.items())
-    lines += [f"{label} = {value}" for label, value in others if label not in ("H0", "q0", "z_t")]
-    lines.append("Errors are 1σ or, where unequal, 68% credible intervals.")
-    return "\n".join([*lines, *history.notes]) + "\n"
 
 
 def estimates_table(view: Expansion) -> Table:
@@ -82,7 +69,7 @@ def estimates_table(view: Expansion) -> Table:
         rows.append(
             {
                 "quantity": _NAMES.get(label, label) + bracketed(one.unit),
-                "value": repr(Estimate(one.draws, one.weights)).replace("-", "−"),
+                "value": signed(one.text()),
                 "range95": f"{low:.{places}f} to {top}".replace("-", "−"),
                 "published": "; ".join(published) or "–",
                 **{"unit": one.unit, "mean": one.mean, "std": one.std, "median": one.median},
@@ -102,7 +89,7 @@ def fit_table(view: Expansion) -> Table:
     frame = pd.DataFrame(
         {
             "data": list(view.history.rows),
-            "kind": [_KINDS[data.kind] for data in view.datasets],
+            "kind": [_KINDS.get(data.kind, data.kind) for data in view.datasets],
             "redshifts": [f"{data.z.min():.3g} to {data.z.max():.3g}" for data in view.datasets],
             "rows": list(view.history.rows.values()),
             "chi2": list(view.history.chi2.values()),
@@ -119,7 +106,7 @@ def fit_table(view: Expansion) -> Table:
     ]
     caption = (
         "χ² with the full covariance, of the mean prediction and of the best flat ΛCDM model. The "
-        "reconstruction is the freer of the two, so its χ² is expected to be somewhat lower."
+        "freer of the two is expected to have a somewhat lower χ²."
     )
     return Table("fit", "The data and the fit", caption, frame, columns)
 
@@ -137,33 +124,18 @@ def acceleration(view: Expansion) -> str:
         f"Today {_quoted(history, 'q0')}, against ${view.lcdm.q[0, 0]:.2f}$ for the "
         f"ΛCDM fit. The probability that the expansion now accelerates "
         f"is {_chance(history.weights @ now)}, and that it has gained speed since "
-        f"$z = {since.z[0]:g}$, {_chance(history.weights @ faster)}; the prior gives each 50%."
+        f"$z = {since.z[0]:g}$, {_chance(history.weights @ faster)}"
+        + ("." if history.fits_matter else "; the prior gives each 50%.")
     )
-    if reason := view.why_not("transition_redshift"):
+    if reason := why_not(history, "transition_redshift"):
         return f"{today} {plain(reason)}"
     return f"{today} The acceleration began at {_quoted(history, 'z_t')}."
-
-
-def lcdm_agreement(view: Expansion) -> str:
-    """How far Om(z) strays from the ΛCDM fit."""
-    band = view.history.om(view.z)
-    low, high = band.interval(2)
-    omega_m = view.lcdm.omega_m.item()
-    outside = ((omega_m < low) | (omega_m > high))[~band.extrapolated]
-    start = rf"The ΛCDM fit, $\Omega_m = {omega_m:.3f}$, lies"
-    if not outside.any():
-        return f"{start} inside the 95% band of Om wherever there are data."
-    return (
-        f"{start} outside the 95% band of Om over {outside.mean():.0%} of the data's range. The "
-        "band holds at each redshift separately, and the fit has an error of its own, so this is "
-        "no test of significance for the curve as a whole."
-    )
 
 
 def tension(view: Expansion) -> str:
     """How H₀ and the other scales compare with the published values."""
     history = view.history
-    if reason := view.why_not("h0"):
+    if reason := why_not(history, "h0"):
         return plain(reason)
     sentences = []
     for label, one in history.estimates.items():
@@ -172,13 +144,13 @@ def tension(view: Expansion) -> str:
             for name, (mean, sigma) in view.published(label).items()
         ]
         if gaps:
-            sentences.append(f"Our ${_SYMBOLS.get(label, 'M_B')}$ lies {listing(gaps)}.")
+            sentences.append(f"Our ${symbol_of(label)}$ lies {listing(gaps)}.")
     if not sentences:
         return "$H$ is not in km/s/Mpc, so $H_0$ cannot be compared with the published values."
     if history.survey.priors:
         return " ".join([*sentences, "The fit has priors, so these may not be independent checks."])
-    sentences.append("Here the scale rests on the $H(z)$ data alone, and shares their systematics.")
-    return " ".join(sentences)
+    sources = listing(map(plain, history.survey.scale_sources))
+    return " ".join([*sentences, f"The scale rests on {sources}, and shares any systematic error."])
 
 
 def what_to_cite(view: Expansion) -> str:
@@ -200,8 +172,8 @@ def export_chain(page: Page, view: Expansion) -> None:
     history, columns = view.history, {}
     sets = count(1)
     for label, one in history.estimates.items():
-        name = label.replace(" ", "_") if label in _SYMBOLS else f"M_B_{next(sets)}"
-        columns[name] = Sampled(one.draws, _SYMBOLS.get(label, "M_B"), one.limits)
+        name = label.replace(" ", "_") if label in _NAMES else f"M_B_{next(sets)}"
+        columns[name] = Sampled(one.draws, symbol_of(label), one.limits)
     z = np.linspace(0, history.z_range[1], 7)[1:]
     symbol = "H" if history.has_scale else "E"
     u = history.universes.at(z)

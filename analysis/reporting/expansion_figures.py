@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from scipy.stats import gaussian_kde
 
 from analysis.common.arrays import Array
-from analysis.cosmology.probes.priors import Gaussian
+from analysis.cosmology.history import History
 from analysis.inference.draws import SampledBand
 from analysis.plotting.style import INK, legend_above, mark_extrapolation, panels
 from analysis.reporting.calibration import hubble_label
@@ -116,19 +116,16 @@ def deceleration_figure(view: Expansion) -> Plot:
     return Plot("deceleration", "The deceleration", caption, frame, [], figure, alt)
 
 
-def dark_energy_figure(view: Expansion, omega_m_prior: Gaussian) -> Plot:
-    """Om(z) and w(z), both constant in flat ΛCDM."""
+def dark_energy_figure(view: Expansion, dark: History) -> Plot:
+    """Om(z), and the w(z) of a model that fits Ωm. Both are constant in flat ΛCDM."""
     figure, (top, bottom) = panels(1.9, 1.9)
-    om, w = view.history.om(view.z), view.equation_of_state(omega_m_prior)
+    om, w = view.history.om(view.z), dark.equation_of_state(view.z)
     _draw(top, view, om, view.lcdm.omega_m.item())
     _draw(bottom, view, w, -1.0)
     top.set_ylabel(r"$\mathrm{Om}(z)$")
-    bottom.set(xlabel="redshift $z$", ylabel="$w(z)$", ylim=np.clip(bottom.get_ylim(), -2.6, 0.6))
+    bottom.set(xlabel="redshift $z$", ylabel="$w(z)$")
     legend_above(figure, top)
-    mean, sigma = omega_m_prior
-    caption = f"Om(z), and w(z) for Ωm = {mean:g} ± {sigma:g}. {_BANDS}"
-    if len(w.z) < len(view.z):
-        caption += " w is left out from where the 95% band of dark energy's density reaches zero."
+    caption = f"Om(z), and w(z) from the {dark.model} model, in which Ωm = {dark.omega_m}. {_BANDS}"
     frame = pd.concat([om.to_frame().assign(quantity="Om"), w.to_frame().assign(quantity="w")])
     alt = "The Om diagnostic and the equation of state of dark energy against redshift."
     return Plot("dark-energy", "Two tests of ΛCDM", caption, frame, [], figure, alt)

@@ -5,6 +5,7 @@ import os
 import platform
 from base64 import b64encode
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from html import escape
 from importlib.metadata import version
@@ -16,14 +17,14 @@ from IPython.display import display
 
 from analysis.common.arrays import Array
 from analysis.common.errors import DataError
-from analysis.datasets import book_supernovae, load
+from analysis.datasets import UnavailableError, book_supernovae, load
 from analysis.datasets.dataset import Dataset
 from analysis.experiments.store import LIBRARIES, code_version
 from analysis.plotting.style import use_style
 from analysis.reporting import exports
 from analysis.reporting.folder import ResultsFolder
 from analysis.reporting.items import Plot, Sampled, Table
-from analysis.reporting.text import plain
+from analysis.reporting.text import listing, plain
 from analysis.studies.settings import KINDS, Probe, Settings
 
 
@@ -75,6 +76,30 @@ class Page:
             found = book_supernovae() if source is None else load(source, kind=KINDS[probe])
             self._data[probe] = found
         return self._data[probe]
+
+    def available(self, *names: str) -> dict[str, Dataset]:
+        """Those of some catalogue sets that can be had. The page says which cannot."""
+        found = {}
+        for name in names:
+            with suppress(UnavailableError):
+                found[name] = load(name)
+        if missing := [f"`{name}`" for name in names if name not in found]:
+            self.say(
+                f"> **This page does without {listing(missing)}**, whose files could be neither "
+                "found nor downloaded. `hubble-gp data NAME` says which files to put where."
+            )
+        self._data.update(found)
+        return found
+
+    def supernova_sets(self) -> dict[str, Dataset]:
+        """The sets that `sn_sets` names or, by default, those of today's three that can be had."""
+        if not self.settings.sn_sets:
+            return self.available("pantheon-plus", "union3", "des-dovekie")
+        sets = [load(source, kind="supernova") for source in self.settings.sn_sets]
+        if len(found := {data.name: data for data in sets}) < len(sets):
+            raise DataError("Two of `sn_sets` have the same name. Rename a file.")
+        self._data.update(found)
+        return found
 
     def more_data(self) -> list[Dataset]:
         """The data sets that `more_data` names."""

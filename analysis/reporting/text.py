@@ -25,11 +25,22 @@ def number(value: float, spec: str = ".3g") -> str:
     return "–" if np.isnan(value) else re.sub(r"^-", "−", format(value, spec))
 
 
+def signed(text: str) -> str:
+    """Text whose numbers have true minus signs."""
+    return re.sub(r"-(?=\d)", "−", text)
+
+
 def measured(value: float, error: float) -> str:
     """ "67.4 ± 4.7": the error to two figures, and the value to match."""
     places = 1 - int(np.floor(np.log10(error))) if error > 0 else 2
     spec = f".{max(places, 0)}f" if -4 < places < 7 else ".3g"
     return f"{number(value, spec)} ± {number(error, spec)}"
+
+
+def span(values: Iterable[float]) -> str:
+    """The least and the greatest to one decimal, as in "2.0 to 2.8"; one number if they agree."""
+    low, *_, high = sorted(2 * list(values))
+    return " to ".join(dict.fromkeys(number(end, ".1f") for end in (low, high)))
 
 
 def scientific(value: float, digits: int = 0) -> str:

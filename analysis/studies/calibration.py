@@ -11,7 +11,7 @@ from analysis.cosmology.probes import probes_of
 from analysis.cosmology.reconstruct import reconstruct
 from analysis.cosmology.survey import Survey
 from analysis.cosmology.universe import Universe
-from analysis.datasets.dataset import Dataset
+from analysis.datasets import Dataset, load
 from analysis.experiments.coverage import COSMOLOGIES, Coverage, coverage
 from analysis.experiments.direct import direct_bands
 from analysis.experiments.simulate import Mocks
@@ -21,6 +21,7 @@ from analysis.gp.band import Band
 from analysis.inference.fit import Fit, fit
 from analysis.inference.priors import PAPER_KERNELS
 from analysis.selection.evidence import evidence
+from analysis.studies.rough import ROUGH, mean_deceleration
 from analysis.studies.settings import Settings
 
 OURS, BEST, MARGINALISED = "reconstruct", "best kernel", "m52, marginalised"
@@ -51,6 +52,15 @@ def compare_methods(data: Dataset, settings: Settings) -> dict[str, Coverage]:
     methods = (*(settings.kernels or KERNELS), BEST, MARGINALISED, OURS)
     design = settings.cosmologies or COSMOLOGIES[:1], settings.mocks, settings.seed
     return {name: _coverage(data, name, *design) for name in methods}
+
+
+@stored
+def rough_coverage(mocks: int, seed: int) -> Coverage:
+    """The coverage of `reconstruct` on the rough histories, with data of today's precision."""
+    sets = map(load, ("cc33", "union3", "desi-dr2"))
+    quantities = {"H": None, "q": None, "mean q": mean_deceleration}
+    options: dict[str, Any] = {"z": np.linspace(0, 1.9, 39), "mocks": mocks, "seed": seed}
+    return coverage(*sets, cosmologies=ROUGH.values(), quantities=quantities, **options)
 
 
 @dataclass(frozen=True, eq=False)

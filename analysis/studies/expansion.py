@@ -3,13 +3,12 @@
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from analysis.common.arrays import Array
-from analysis.common.errors import DataError
 from analysis.common.paths import DATA
 from analysis.cosmology.history import History
 from analysis.cosmology.likelihood import Likelihood
@@ -17,6 +16,7 @@ from analysis.cosmology.models.base import Z_LIMIT
 from analysis.cosmology.models.friedmann import LambdaCdm
 from analysis.cosmology.probes import Bao, Hubble, Supernovae
 from analysis.cosmology.probes.priors import Gaussian
+from analysis.cosmology.reconstruct import reconstruct
 from analysis.cosmology.universe import MAGNITUDES_PER_E_FOLD, Universe
 from analysis.datasets.dataset import Dataset
 from analysis.experiments.coverage import COSMOLOGIES, Coverage, coverage
@@ -24,6 +24,7 @@ from analysis.experiments.store import stored
 from analysis.inference.draws import SampledBand
 from analysis.inference.proposal import systematic
 from analysis.studies.settings import Settings
+from analysis.studies.summary import assumptions
 
 Points = tuple[Array, Array, Array]
 """Redshifts, values and errors."""
@@ -38,25 +39,20 @@ def anchors() -> dict[str, dict[str, Any]]:
     return tomllib.loads((DATA / "anchors.toml").read_text(encoding="utf-8"))
 
 
-def priors(settings: Settings) -> dict[str, Any]:
-    """The priors of `reconstruct` among a chapter's parameters."""
-    return {name: getattr(settings, name) for name in ("h0_prior", "mb_prior", "rd_prior")}
-
-
-def matter_density(settings: Settings) -> Gaussian:
-    """The prior on Ωm behind w(z): the user's, or else Planck's."""
-    return settings.omega_m_prior or tuple(anchors()["Planck"]["omega_m"])
-
-
 @stored
 def _coverage(datasets: tuple, given: tuple, cosmologies: tuple, mocks: int, seed: int) -> Coverage:
-    return coverage(*datasets, cosmologies=cosmologies, mocks=mocks, seed=seed, **dict(given))
+    priors = {name: value for name, value in given if name.endswith("_prior")}
+    method = partial(reconstruct, **{name: value for name, value in given if name not in priors})
+    return coverage(
+        *datasets, method=method, cosmologies=cosmologies, mocks=mocks, seed=seed, **priors
+    )
 
 
 def own_coverage(datasets: Sequence[Dataset], settings: Settings) -> Coverage:
-    """The coverage of `reconstruct` on mocks of these data and priors."""
-    given, cosmologies = tuple(priors(settings).items()), settings.cosmologies or COSMOLOGIES
-    return _coverage(tuple(datasets), given, cosmologies, settings.mocks, settings.seed)
+    """The coverage of `reconstruct` on mocks of these data, with the chapter's model and priors."""
+    given = (*assumptions(settings).items(), ("model", settings.model))
+    truths = settings.cosmologies or (COSMOLOGIES[:1] if settings.model == "lcdm" else COSMOLOGIES)
+    return _coverage(tuple(datasets), given, truths, settings.mocks, settings.seed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +86,9 @@ class Expansion:
         """The published values that one of the history's `estimates` can be compared with."""
         if not self.history.survey.in_mpc:
             return {}
-        key = "M_B" if label == "M_B (pantheon-plus)" else label  # other sets have other scales
+        key = (
+            "M_B" if label.startswith("M_B (pantheon-plus") else label
+        )  # other sets have other scales
         return {name: tuple(values[key]) for name, values in anchors().items() if key in values}
 
     def hubble_points(self) -> dict[str, Points]:
@@ -136,26 +134,14 @@ class Expansion:
             fitted = probe.prediction(draws).mean(axis=0)
             excess = self._excess(draws, probe.z).mean(axis=0)
             if isinstance(probe, Supernovae):
-                found[probe.name] = _binned(probe.data, probe.values - fitted + excess)
+                flow = ~probe.data.calibrators
+                data = probe.data if flow.all() else probe.data[flow]
+                found[probe.name] = _binned(data, (probe.values - fitted + excess)[flow])
             elif np.any(rows := probe.quantity == "DM"):
                 relative = [np.log(probe.values / fitted), probe.data.errors / probe.values]
                 above, errors = MAGNITUDES_PER_E_FOLD * np.array(relative)
                 found[probe.name] = probe.z[rows], (above + excess)[rows], errors[rows]
         return found
-
-    def equation_of_state(self, omega_m_prior: Gaussian) -> SampledBand:
-        """w(z), up to where the 95% band of the dark-energy density first reaches zero."""
-        positive = self.history.dark_energy(self.z, omega_m_prior).interval(2)[0] > 0
-        z = self.z[np.logical_and.accumulate(positive)]
-        return self.history.equation_of_state(z, omega_m_prior)
-
-    def why_not(self, name: str) -> str:
-        """The reason that the history refuses a quantity; empty if it does not."""
-        try:
-            getattr(self.history, name)
-        except DataError as error:
-            return str(error)
-        return ""
 
 
 def _binned(data: Dataset, residuals: Array) -> Points:

@@ -51,4 +51,6 @@ def sign_change(z: Array) -> Array:
     return _with_density(z, np.tanh((1.7 - z) / 0.05))
 
 
-ROUGH = {each.__name__: each for each in (oscillation, step, late_rise, sign_change)}
+ROUGH = {
+    each.__name__.replace("_", " "): each for each in (oscillation, step, late_rise, sign_change)
+}

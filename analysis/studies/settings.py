@@ -15,13 +15,20 @@ from pydantic import (
 )
 
 from analysis.common.errors import DataError, suggestion
+from analysis.cosmology.models import model_name
 from analysis.cosmology.probes.priors import PRIOR_LIMITS, gaussian
 from analysis.experiments.truths import triples
 from analysis.gp.kernels import kernel_names
 from analysis.inference.priors import Prior, Scale
 
-Probe = Literal["cc", "sn", "bao"]
-KINDS: dict[Probe, str] = {"cc": "hubble", "sn": "supernova", "bao": "bao"}
+Probe = Literal["cc", "sn", "bao", "distance", "cmb"]
+KINDS: dict[Probe, str] = {
+    "cc": "hubble",
+    "sn": "supernova",
+    "bao": "bao",
+    "distance": "distance",
+    "cmb": "cmb",
+}
 
 
 def _optional(value: Any) -> Any:
@@ -77,12 +84,16 @@ class Settings(BaseModel):
     cc_data: Source = "cc31"
     sn_data: Source = None
     bao_data: Source = "desi-dr2"
+    distance_data: Source = None
+    cmb_data: Source = None
+    sn_sets: Annotated[tuple[str, ...] | None, Listed] = None
     more_data: Annotated[tuple[str, ...], Listed] = ()
     kernels: Annotated[Annotated[tuple[str, ...], AfterValidator(kernel_names)] | None, Listed] = (
         None
     )
     seed: Annotated[Count, Field(ge=0, lt=2**32)] = 1
     mocks: Annotated[Count, Field(ge=10, le=100_000)] = 200
+    rough_mocks: Annotated[Count, Field(ge=10, le=100_000)] = 50
 
     cc_amplitude: Pair = None
     cc_length: Pair = None
@@ -103,6 +114,10 @@ class Settings(BaseModel):
     cc_genes: Tops = None
     sn_genes: Tops = None
 
+    model: Annotated[Annotated[str, AfterValidator(model_name)] | None, Optional] = None
+    curvature: bool = False
+    duality: bool = False
+    check_coverage: bool = True
     h0_prior: Pair = None
     mb_prior: Pair = None
     rd_prior: Pair = None
@@ -137,9 +152,9 @@ class Settings(BaseModel):
         for name in PRIOR_LIMITS:
             if (given := getattr(self, name)) is not None:
                 gaussian(given, name)
-        for probe, kind in KINDS.items():
+        for probe in ("cc", "sn"):
             try:
-                self.prior(kind)
+                self.prior(KINDS[probe])
             except DataError as error:
                 raise ValueError(f"{probe}_amplitude, {probe}_length: {error}") from None
         return self

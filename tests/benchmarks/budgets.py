@@ -65,6 +65,16 @@ def reconstruction():
         )
 
 
+def dark_energy():
+    setup = "sets = list(map(hg.load, ['desi-dr2', 'planck-early', 'des-dovekie']))"
+    for label, work in {
+        "the model `dark-energy`": "reconstruct",
+        "`lcdm_test`": "lcdm_test",
+    }.items():
+        found = after(setup, f"hg.{work}(*sets)", 5)
+        yield f"{label}, `desi-dr2` + `planck-early` + `des-dovekie`, once loaded", *found, 2
+
+
 def ten_thousand_rows():
     setup = (
         "import numpy as np, scipy.linalg\n"
@@ -87,7 +97,7 @@ def commands():
     with TemporaryDirectory() as folder:
         cache = {"HUBBLE_GP_CACHE": f"{folder}/cache"}
         book = (COMMAND, "book", "--out", f"{folder}/book")
-        yield "the whole book, cold", run(*book, **cache)[0], None, 180
+        yield "the whole book, cold", run(*book, **cache)[0], None, 240
         yield "the book again, from the store", run(*book, **cache)[0], None, None
         chapter = (COMMAND, "run", "04", "-p", "seed", "7", "--out", f"{folder}/one")
         yield "`hubble-gp run 04 -p seed 7`", run(*chapter, **cache)[0], None, None
@@ -112,4 +122,4 @@ def tests():
     yield "`make test`", run("make", "-C", str(ROOT), "test", "ARGS=")[0], None, 180
 
 
-BUDGETS = (start_up, full_sample, reconstruction, ten_thousand_rows, commands, tests)
+BUDGETS = (start_up, full_sample, reconstruction, dark_energy, ten_thousand_rows, commands, tests)

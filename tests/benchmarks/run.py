@@ -13,10 +13,23 @@ from importlib.metadata import version
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
 from budgets import BUDGETS, ROOT
-from races import RACES
+from cobaya_race import w0wa_posterior
+from races import RACES as PAPER_RACES
 
+RACES = (*PAPER_RACES, w0wa_posterior)
 PAGE = ROOT / "book/guide/performance.md"
-LIBRARIES = ("numpy", "scipy", "george", "scikit-learn", "GPy", "pyabc", "pygad", "dynesty")
+LIBRARIES = (
+    "numpy",
+    "scipy",
+    "george",
+    "scikit-learn",
+    "GPy",
+    "pyabc",
+    "pygad",
+    "dynesty",
+    "cobaya",
+    "camb",
+)
 
 
 def duration(seconds):

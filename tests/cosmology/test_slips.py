@@ -12,8 +12,8 @@ from analysis.cosmology.outliers import LinearFit
 from analysis.cosmology.probes import probes_of
 from analysis.cosmology.survey import Survey
 from analysis.datasets.catalogue import catalogue
-from analysis.reporting.expansion import summary
-from analysis.studies.expansion import Expansion
+from analysis.studies.settings import Settings
+from analysis.studies.summary import summary
 
 NEARBY = """zHD,mu,mu_err
 0.002,29.367,0.12\n0.003,30.249,0.12\n0.004,30.876,0.12\n0.006,31.759,0.12\n0.02,34.697,0.04
@@ -123,4 +123,4 @@ def test_sets_of_the_same_supernovae_are_refused_together(pair, catalogue_set):
 
 def test_a_sets_caution_reaches_the_summary(catalogue_set):
     data = catalogue_set("pantheon-stat")
-    assert "statistical only" in summary(Expansion(hg.reconstruct(data), [data]))
+    assert "statistical only" in summary(hg.reconstruct(data), [data], Settings())

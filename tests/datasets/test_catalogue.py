@@ -71,7 +71,10 @@ def flat_lcdm(data):
     return mean(matter), error, best.fun, mean(scale), scale_error
 
 
-@pytest.mark.parametrize("name", catalogue())
+# These two carry a calibration, and tests/cosmology/test_dark_energy.py holds their known fits.
+@pytest.mark.parametrize(
+    "name", sorted(catalogue().keys() - {"planck-early", "pantheon-plus-sh0es"})
+)
 def test_each_set_gives_its_known_flat_lcdm_fit(name, catalogue_set):
     data, entry = catalogue_set(name), catalogue()[name]
     rows, *figures = FLAT_LCDM[name]

@@ -69,7 +69,7 @@ def test_nothing_can_change_a_dataset_even_after_pickling():
         ({"kind": "distance"}, "need each row's `quantity`: DL, DA, DM"),
         ({"kind": "distance", "quantity": "DV"}, "'DV' is not a quantity of distance data"),
         ({"kind": "distance", "quantity": "DL", "unit": "Gpc"}, "must be in Mpc"),
-        ({"kind": "curve", "quantity": "DM"}, "only BAO and distances"),
+        ({"kind": "curve", "quantity": "DM"}, "only BAO, distances"),
         ({"kind": "bao", "quantity": ["DM", "DH", "rs_over_DV", "DV"]}, "row 3: 'rs_over_DV'"),
         ({"kind": "bao", "quantity": ["DM", "DA_over_rs", "DH", "DV"]}, "row 2: 'DA_over_rs'"),
     ],

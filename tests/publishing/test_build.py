@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import yaml
@@ -14,6 +15,7 @@ from analysis.cli import main
 
 CELL = 'seed = 1  # the seed\ncc_data = "cc31"  # chronometers\nsn_data = None  # supernovae'
 JOINT = 'cc_data = "cc33"\nsn_data = "union3"\nbao_data = "desi-dr2"\nmore_data = []'
+JOINT += "\ndistance_data = None\ncmb_data = None\ncheck_coverage = True"
 EXPORT = """import os, pathlib
 folder = pathlib.Path(os.environ["HUBBLE_GP_RESULTS"], {!r})
 folder.mkdir()
@@ -75,7 +77,7 @@ def test_a_report_stands_alone_and_outlives_a_failed_run(project, capsys):
         "reconstruct",
         "cc31",
         "desi-dr2",
-        "cc33",
+        "more.csv",
         "--out",
         ".",
         "--workers",
@@ -83,9 +85,12 @@ def test_a_report_stands_alone_and_outlives_a_failed_run(project, capsys):
         "--strict",
     ]
 
+    Path("more.csv").write_text("z,H,sigma\n0.5,90,10\n")
     assert main(command) == 0, capsys.readouterr().err
 
-    assert capsys.readouterr().out.endswith("\ncc31 None ['cc33'] 3\n")
+    printed = capsys.readouterr().out
+    assert printed.index("H0 = ") < printed.index("Running")
+    assert Path("results", name, "summary.txt").read_text() == "cc31 None ['more.csv'] 3"
     report = page(project.home / "html/index.html")
     assert "Bernardo" in report.select_one("#references").text
     assert "github.com" not in str(report.article)

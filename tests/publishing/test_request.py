@@ -3,10 +3,16 @@ import shlex
 import pytest
 
 from analysis.common.errors import DataError
-from analysis.publishing.request import Request, sort_by_kind
+from analysis.publishing.request import Request
+from analysis.publishing.sources import by_kind, load_as
 
 CELL = 'seed = 1\nkernels = ["rbf"]\ncc_data = "cc31"'
 JOINT = 'cc_data = "cc33"\nsn_data = "union3"\nbao_data = "desi-dr2"\nmore_data = []'
+JOINT += "\ndistance_data = None\ncmb_data = None"
+
+
+def sort_by_kind(sources, kind):
+    return by_kind(sources, [load_as(source, kind) for source in sources])
 
 
 def test_values_mean_what_was_typed_and_reach_only_their_chapters(project):
@@ -42,7 +48,7 @@ def test_data_are_sorted_by_kind(project):
     typed = sort_by_kind(["desi-dr2", "cc33", name], None)
     request = Request.checked([project.chapter("10-joint", parameters=JOINT)], typed)
     expected = {"cc_data": "cc33", "sn_data": None, "bao_data": "desi-dr2", "more_data": [name]}
-    assert request.values == expected
+    assert request.values == expected | {"distance_data": None, "cmb_data": None}
 
 
 def test_a_kind_settles_only_the_tables_that_need_one(project):
@@ -50,4 +56,7 @@ def test_a_kind_settles_only_the_tables_that_need_one(project):
     with pytest.raises(DataError, match="kind"):
         sort_by_kind(["bare.txt"], None)
     typed = sort_by_kind(["union3", "bare.txt"], "hubble")
-    assert typed == {"cc_data": "bare.txt", "sn_data": "union3", "bao_data": "None"}
+    assert {name: text for name, text in typed.items() if text != "None"} == {
+        "cc_data": "bare.txt",
+        "sn_data": "union3",
+    }

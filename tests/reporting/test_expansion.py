@@ -10,6 +10,8 @@ from analysis.reporting import expansion as report
 from analysis.reporting import expansion_figures as figures
 from analysis.reporting.page import Page
 from analysis.studies.expansion import Expansion
+from analysis.studies.settings import Settings
+from analysis.studies.summary import summary
 
 
 def view_of(*datasets, **priors):
@@ -23,7 +25,9 @@ def joint(catalogue_set):
 
 def test_the_summary_and_table_hold_the_posterior(joint):
     history, table = joint.history, report.estimates_table(joint).frame
-    assert f"H0 = {history.h0.mean:.1f} ± {history.h0.std:.1f} km/s/Mpc" in report.summary(joint)
+    assert f"H0 = {history.h0.mean:.1f} ± {history.h0.std:.1f} km/s/Mpc" in summary(
+        history, joint.datasets, Settings()
+    )
     assert table["median"][2] == history.transition_redshift.median
     assert "Planck" in table.published[0]
     gap = (73.04 - history.h0.mean) / np.hypot(1.04, history.h0.std)
@@ -63,7 +67,7 @@ def test_getdist_takes_no_upper_limit_from_the_ceiling_of_the_transition(
 
 def test_no_scale_means_no_h0(catalogue_set):
     view = view_of(catalogue_set("union3").cut(z_max=0.3))
-    text = report.summary(view)
+    text = summary(view.history, view.datasets, Settings())
     assert "H0: not determined" in text
     assert "transition redshift: not determined" in text
     assert "H_0" not in report.headline(view)

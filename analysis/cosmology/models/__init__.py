@@ -12,11 +12,17 @@ MODELS: dict[str, type[Model]] = {
 }
 
 
+def model_name(given: object) -> str:
+    """A model's name, checked."""
+    if (name := str(given).lower()) not in MODELS:
+        raise DataError(f"There is no model {given!r}. {suggestion(name, MODELS)}")
+    return name
+
+
 def model_named(name: str | None, prior: ShapePrior | None, recombination: bool) -> Model:
     """The model that a user asks for, or else the Gaussian process that suits the data."""
     default = DarkEnergy if recombination else Deceleration
-    if (key := str(name or default.name).lower()) not in MODELS:
-        raise DataError(f"There is no model {name!r}. {suggestion(key, MODELS)}")
+    key = model_name(default.name if name is None else name)
     if prior and not MODELS[key].free_form:
         raise DataError(f"The {key} model has no Gaussian process, and so takes no `prior`.")
     if recombination and not MODELS[key].fits_matter:

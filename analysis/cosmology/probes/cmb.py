@@ -3,6 +3,7 @@
 import numpy as np
 
 from analysis.common.arrays import Array
+from analysis.common.errors import DataError
 from analysis.cosmology import early
 from analysis.cosmology.probes.base import Measurement, Scale
 from analysis.cosmology.universe import Universe
@@ -10,6 +11,8 @@ from analysis.datasets.dataset import Dataset
 from analysis.inference.parameters import Parameter
 
 _USUAL_BARYONS = 0.0222  # ω_b, for a set that does not measure it
+_RANGES = {"theta_star": (0.005, 0.02), "omega_b": (0.015, 0.03), "omega_bc": (0.08, 0.25)}
+"""Outside these a value is in another unit, or far from where `early` was fitted."""
 
 
 class Cmb(Measurement):
@@ -22,6 +25,13 @@ class Cmb(Measurement):
         self.data, self.name, self.notes = data, name, data.notes
         self.z, self.values, self.cholesky = np.empty(0), data.values, data.cholesky
         self.quantities: list[str] = np.asarray(data.quantity).tolist()
+        for quantity, value in zip(self.quantities, self.values, strict=True):
+            low, high = _RANGES[quantity]
+            if not low < value < high:
+                raise DataError(
+                    f"{name}: {quantity} = {value:g} is outside ({low:g}, {high:g}). The angle is "
+                    "in radians, not 100 θ*, and the densities are Ω h²."
+                )
 
     def prediction(self, u: Universe) -> Array:
         near, z_star = u.at(early.LAST_SCATTERING), early.at_recombination("z_star", u.parameters)

@@ -95,6 +95,10 @@ class AbsoluteMagnitude(ScalePrior):
                 f"{len(magnitudes)}. Distance moduli have no M_B, and each compilation has its own."
             )
         (self.supernovae,) = magnitudes
+        if self.supernovae.data.calibrators.any():
+            raise DataError(
+                f"The calibrators of {self.supernovae.name} set M_B. Leave `mb_prior` out."
+            )
 
     def prediction(self, u: Universe) -> Array:
         return self.supernovae.absolute_magnitude(u)
