@@ -86,6 +86,11 @@ def kind_of(data: Dataset) -> Kind:
             f"The paper's methods need at least {LEAST_ROWS} rows, and {data.name} has "
             f"{len(data)}. Add it to a larger set with `join`."
         )
+    if data.calibrators.any():
+        raise DataError(
+            f"The calibrators of {data.name} have distances of their own, and lie on no curve in "
+            "z. Use `reconstruct`, or a set without them."
+        )
     if data.quantity is None:
         return KINDS[data.kind]
     first, *others = sorted(set(data.quantity.tolist()))
