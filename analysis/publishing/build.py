@@ -47,7 +47,8 @@ class Build:
         with output.staging(["html/index.html", *notebooks]) as staged:
             stand_in = self._supernovae_stand_in()
             self.report(f"Running {', '.join(c.number for c in self.request.chapters)}")
-            run_chapters(self.request, staged, self.workers, self.report)
+            # A download that worked for only some chapters would mix two sets in one book.
+            run_chapters(self.request, staged, self.workers, self.report, offline=stand_in)
             self.report("Rendering")
             if warnings := render(Site(staged, self.request, self.strict)):
                 self.report(warnings)

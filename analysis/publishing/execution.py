@@ -32,11 +32,16 @@ class _Run:
         self.kernel: Kernel | None = None
         self._cells, self._stopped = 0, False
 
-    def execute(self, out: Path) -> float:
+    def execute(self, out: Path, offline: bool) -> float:
         """Write the executed notebook and its results under `out`; return the seconds taken."""
         started = time.monotonic()
+        environment = {
+            "HUBBLE_GP_RESULTS": str(out / "results"),
+            "HUBBLE_GP_NOTEBOOK": self.chapter.name,
+            **({"HUBBLE_GP_OFFLINE": "1"} if offline else {}),
+        }
         with TemporaryDirectory(prefix="hg-") as folder, closing(ensure_event_loop()):
-            self.kernel = Kernel(Path(folder), out / "results", self.chapter.name)
+            self.kernel = Kernel(Path(folder), environment)
             notebook = self._papermill(self.kernel)
             self.kernel = None
         del notebook.metadata.papermill["input_path"]  # a published page names no local folder
@@ -78,8 +83,13 @@ class _Run:
             self.place = f"{self.chapter.path.name}, cell {self._cells} ({first_line})"
 
 
-def run_chapters(request: Request, out: Path, workers: int, report: Callable[[str], None]) -> None:
-    """Fill `out`/notebooks and `out`/results, telling `report` of each chapter as it ends."""
+def run_chapters(
+    request: Request, out: Path, workers: int, report: Callable[[str], None], offline: bool = False
+) -> None:
+    """Fill `out`/notebooks and `out`/results, telling `report` of each chapter as it ends.
+
+    `offline` forbids the chapters to download.
+    """
     logging.getLogger("papermill").setLevel(logging.CRITICAL)  # failures are reported here
     for folder in ("notebooks", "results"):
         (out / folder).mkdir()
@@ -87,7 +97,7 @@ def run_chapters(request: Request, out: Path, workers: int, report: Callable[[st
     runs = [_Run(chapter, request.values_of(chapter)) for chapter in chapters]
     with ThreadPoolExecutor(workers) as pool:
         try:
-            futures = {pool.submit(run.execute, out): run for run in runs}
+            futures = {pool.submit(run.execute, out, offline): run for run in runs}
             for done, future in enumerate(as_completed(futures), 1):
                 name, seconds = futures[future].chapter.name, future.result()
                 report(f"[{done}/{len(runs)}] {name} ({seconds:.0f} s)")

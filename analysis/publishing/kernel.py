@@ -3,6 +3,7 @@
 import asyncio
 import os
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -19,17 +20,16 @@ class Kernel:
 
     The user's own kernel specifications, IPython profile and modules (an `analysis.py` in the
     working folder, say) are all kept out. `folder` takes the kernel's sockets and its log.
-    The page's exports go to `results`/`notebook`.
+    `environment` adds to the variables that it inherits.
     """
 
-    def __init__(self, folder: Path, results: Path, notebook: str) -> None:
+    def __init__(self, folder: Path, environment: Mapping[str, str]) -> None:
         self.folder, self.log = folder, folder / "kernel.log"
         self._started: AsyncKernelManager | None = None
         self._environment = {
             **os.environ,
             **dict.fromkeys(_THREAD_LIMITS, "1"),
-            "HUBBLE_GP_RESULTS": str(results),
-            "HUBBLE_GP_NOTEBOOK": notebook,
+            **environment,
             "IPYTHONDIR": str(folder),
             "PYTHONSAFEPATH": "1",
         }

@@ -12,6 +12,7 @@ import yaml
 from bs4 import BeautifulSoup
 
 from analysis.cli import main
+from analysis.datasets import load
 
 CELL = 'seed = 1  # the seed\ncc_data = "cc31"  # chronometers\nsn_data = None  # supernovae'
 JOINT = 'cc_data = "cc33"\nsn_data = "union3"\nbao_data = "desi-dr2"\nmore_data = []'
@@ -63,6 +64,14 @@ def test_the_book(project, monkeypatch, capsys):
     notebook, source, _ = (link["href"] for link in chapter.select(".hg-buttons a"))
     assert (html / notebook).read_bytes() == (html.parent / "notebooks/01-a.ipynb").read_bytes()
     assert source == "https://github.com/a/b/blob/main/notebooks/01-a.ipynb"
+
+
+def test_chapters_keep_to_the_stand_in_that_the_build_chose(project, monkeypatch):
+    monkeypatch.delenv("HUBBLE_GP_OFFLINE")
+    monkeypatch.setattr("analysis.publishing.build.book_supernovae", lambda: load("union3"))
+    source = "from analysis.datasets.downloads import offline\nassert offline()"
+    project.chapter("01-a", source, parameters="sn_data = None  # supernovae")
+    assert main(["run", "01-a"]) == 0
 
 
 def test_a_report_stands_alone_and_outlives_a_failed_run(project, capsys):
