@@ -58,6 +58,13 @@ def _numeric(value: Any) -> Any:
         return value
 
 
+def _range(value: Any) -> Any:
+    """One number is a range of no width."""
+    ends = _listed(value)
+    ends = [ends] if isinstance(ends, int | float) else ends
+    return [*ends, *ends] if isinstance(ends, list | tuple) and len(ends) == 1 else ends
+
+
 def _cosmologies(value: Any) -> Any:
     return None if value is None else triples(value)
 
@@ -69,6 +76,7 @@ Optional = BeforeValidator(_optional)
 Listed = BeforeValidator(_listed)
 Source = Annotated[str | None, Optional]
 Pair = Annotated[tuple[float, float] | None, Listed]
+Range = Annotated[tuple[float, float] | None, BeforeValidator(_range)]
 Tops = Annotated[tuple[Positive, Positive] | None, Listed]
 Population = Annotated[Count, Field(ge=10, le=100_000)]
 Repeats = Annotated[Count, Field(ge=1, le=10_000)]
@@ -95,10 +103,10 @@ class Settings(BaseModel):
     mocks: Annotated[Count, Field(ge=10, le=100_000)] = 200
     rough_mocks: Annotated[Count, Field(ge=10, le=100_000)] = 50
 
-    cc_amplitude: Pair = None
-    cc_length: Pair = None
-    sn_amplitude: Pair = None
-    sn_length: Pair = None
+    cc_amplitude: Range = None
+    cc_length: Range = None
+    sn_amplitude: Range = None
+    sn_length: Range = None
     prior_scale: Scale = "uniform"
 
     abc_population: Annotated[Population | None, Optional] = None

@@ -14,6 +14,8 @@ from analysis.studies.settings import Settings
         ("cc_length", "[1e-3, 5]", (0.001, 5)),
         ("cc_length", "(0, 5)", (0, 5)),
         ("cc_length", "None", None),
+        ("cc_length", "2", (2, 2)),
+        ("sn_amplitude", 50, (50, 50)),
         ("ga_mutation", "1e-3", 0.001),
         ("mocks", "1e3", 1000),
         ("cc_data", 2024, "2024"),
@@ -37,7 +39,7 @@ def test_values_mean_what_was_typed(name, typed, meant):
         ({"cosmologies": "[[3, -1, 0]]"}, "Ωm"),
         ({"ga_mutation": "nan"}, "ga_mutation"),
         ({"sn_length": "[5, 1]"}, "sn_length"),
-        ({"cc_length": "[5]"}, "too short"),
+        ({"h0_prior": "[70]"}, "too short"),
         ({"cc_length": "[0, 5]", "prior_scale": "log-uniform"}, "above 0"),
     ],
 )
