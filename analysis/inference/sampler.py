@@ -15,6 +15,7 @@ from scipy.special import softmax
 from analysis.common.arrays import Array
 from analysis.common.errors import DataError
 from analysis.gp.band import DRAWS
+from analysis.gp.gaussian import balanced_normals
 from analysis.inference.proposal import Proposal, Residuals, systematic
 
 _NEARLY_EQUAL = 0.8  # the least effective share of the draws; below it, tails may be missing
@@ -59,10 +60,7 @@ def sample(residuals: Residuals, proposal: Proposal) -> tuple[Array, Array]:
 
 @cache
 def _normals(size: int) -> Array:
-    """Standard normals with exactly zero mean and unit covariance, in pairs of opposite sign."""
-    half: Array = np.random.default_rng(0).standard_normal((size, DRAWS // 2))
-    half = np.linalg.solve(np.linalg.cholesky(half @ half.T / half.shape[1]), half).T
-    return np.stack([half, -half], axis=1).reshape(DRAWS, size)
+    return balanced_normals(DRAWS, size, np.random.default_rng(0))
 
 
 def _log_ratio(residuals: Residuals, proposal: Proposal, vectors: Array) -> Array:

@@ -131,7 +131,7 @@ def evolve(
     if start not in ("diverse", "pure"):
         raise DataError(f"start must be 'diverse' or 'pure', not {start!r}.")
     space, rng = (
-        GeneSpace.of(data, max_amplitude, max_length),
+        GeneSpace.for_data(data, max_amplitude, max_length),
         np.random.default_rng(checked_seed(seed)),
     )
     operators = _Operators(data, space, fraction("mutation", mutation), rng)
@@ -157,4 +157,4 @@ def evolve(
     if fitness == -np.inf:
         raise DataError(f"For every chromosome that was tried, {UNTRUSTWORTHY}")
     history = np.array(ga.best_solutions_fitness, dtype=float)
-    return Evolution.of(data, winner, space, history=history, failures=operators.failures)
+    return Evolution.from_genes(data, winner, space, history=history, failures=operators.failures)

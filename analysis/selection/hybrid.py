@@ -37,7 +37,7 @@ class GeneSpace:
     eta: float
 
     @classmethod
-    def of(cls, data: Dataset, amplitude: float | None, length: float | None) -> GeneSpace:
+    def for_data(cls, data: Dataset, amplitude: float | None, length: float | None) -> GeneSpace:
         """The paper's ranges on its data. For others they follow the default prior, and so does η,
         which has the units of C·l: left at 0.001, it would let data in small units off all penalty.
         """
@@ -88,7 +88,9 @@ class Hybrid(Process):
     space: GeneSpace
 
     @classmethod
-    def of(cls, data: Dataset, chromosome: ArrayLike, space: GeneSpace, **more: Any) -> Self:
+    def from_genes(
+        cls, data: Dataset, chromosome: ArrayLike, space: GeneSpace, **more: Any
+    ) -> Self:
         genes = np.array(chromosome, dtype=float)
         if genes.shape != (len(GENES),) or not np.all(np.isfinite(genes) & (genes >= 0)):
             raise DataError(f"A chromosome is ten numbers, none negative: {', '.join(GENES)}.")
@@ -121,7 +123,7 @@ class Hybrid(Process):
         """
         genes = self.chromosome.copy()
         genes[_AMPLITUDES] *= self.space.pays(genes)
-        return Hybrid.of(self.data, genes, self.space)
+        return Hybrid.from_genes(self.data, genes, self.space)
 
     @property
     def k_eff(self) -> int:

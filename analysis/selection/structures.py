@@ -66,7 +66,7 @@ def best_hybrid(
     >>> import analysis as hg
     >>> structure = hg.best_hybrid(hg.load("cc31")[:10]).structure
     """
-    space = GeneSpace.of(data, max_amplitude, max_length)
+    space = GeneSpace.for_data(data, max_amplitude, max_length)
     peaks: dict[tuple[str, ...], Array] = {(): np.zeros(len(GENES))}
     structures = {}
     with one_thread():
@@ -74,16 +74,16 @@ def best_hybrid(
             for parts in combinations(PARTS, size):
                 peaks[parts] = _search(data, space, parts, peaks)
                 chromosome = _decode(space, parts, peaks[parts][None])[0]
-                structures["+".join(parts)] = Hybrid.of(data, chromosome, space)
+                structures["+".join(parts)] = Hybrid.from_genes(data, chromosome, space)
     best = max(structures.values(), key=lambda hybrid: hybrid.fitness)
-    return BestHybrid.of(data, best.chromosome, space, structures=structures)
+    return BestHybrid.from_genes(data, best.chromosome, space, structures=structures)
 
 
 def loophole(data: Dataset, space: GeneSpace) -> Hybrid:
     """The best RBF kernel, hidden from the penalty: kⁿ has length l/√n, so l can be tiny."""
     amplitude, length = fit(data, "rbf").parameters.values()
     tiny = space.eta / amplitude / 10
-    return Hybrid.of(data, [amplitude, tiny, (tiny / length) ** 2, *[0.0] * 7], space)
+    return Hybrid.from_genes(data, [amplitude, tiny, (tiny / length) ** 2, *[0.0] * 7], space)
 
 
 def _decode(space: GeneSpace, parts: tuple[str, ...], coordinates: Array) -> Array:

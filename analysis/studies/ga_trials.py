@@ -106,7 +106,7 @@ def ga_ensemble(data: Dataset, settings: Settings) -> GaEnsemble:
 def gene_tops(data: Dataset, settings: Settings) -> Tops:
     """The upper ends of the genes C and l."""
     given = settings.sn_genes if data.kind == "supernova" else settings.cc_genes
-    amplitude, length, *_ = given or GeneSpace.of(data, None, None).high
+    amplitude, length, *_ = given or GeneSpace.for_data(data, None, None).high
     return amplitude, length
 
 

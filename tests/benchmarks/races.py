@@ -93,7 +93,9 @@ def genetic():
     data = hg.load("cc31")
     ours, run = timed(partial(hg.evolve, data), 3)
     seconds, (genes, fitness) = timed(partial(peers.stock_pygad, data, run.space.high, 1))
-    agree(Hybrid.of(data, genes, run.space).fitness, fitness, 1e-6)  # winners differ by luck
+    agree(
+        Hybrid.from_genes(data, genes, run.space).fitness, fitness, 1e-6
+    )  # winners differ by luck
     yield "genetic algorithm, trial 4, `cc31`", ours, "stock pygad", seconds, 5
     with patch("analysis.gp.pairs._WORTH_A_TABLE", np.inf):
         seconds, plain = timed(partial(hg.evolve, data), 3)

@@ -88,7 +88,10 @@ def test_best_hybrid_reaches_the_best_known_of_each_structure(catalogue_set, sou
 
 def test_the_loophole_hides_a_whole_rbf(cc):
     space = hg.evolve(cc, **SMALL).space
-    for hidden in (loophole(cc, space), Hybrid.of(cc, [133.84, 1e-6, 2.67e-13, *[0] * 7], space)):
+    for hidden in (
+        loophole(cc, space),
+        Hybrid.from_genes(cc, [133.84, 1e-6, 2.67e-13, *[0] * 7], space),
+    ):
         assert (hidden.k_eff, hidden.fitness) == pytest.approx((0, -131.85), abs=0.005)
 
 

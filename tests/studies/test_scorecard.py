@@ -129,8 +129,8 @@ def test_the_genetic_algorithm_is_judged_by_its_own_runs(results, runs, claim, v
 def test_a_winner_that_hides_a_part_is_marked(results, sn):
     found = results["sn", "ga"]
     genes = np.array([0.03, 0.01, 1, 0, 1, 1, 1, 33, 24, 1])
-    plain = Hybrid.of(sn, genes * (np.arange(10) > 0), found.best.space)
-    hiding = Hybrid.of(sn, genes, found.best.space)
+    plain = Hybrid.from_genes(sn, genes * (np.arange(10) > 0), found.best.space)
+    hiding = Hybrid.from_genes(sn, genes, found.best.space)
     assert (hiding.structure, hiding.hidden, plain.hidden) == ("m52", ("rbf",), ())
     assert hiding.chi2 < plain.chi2 - 5
     assert f"{plain.chi2:.2f}" in repr(hiding)
