@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 from scipy.linalg import solve_triangular
+from scipy.linalg.blas import dtrsm
 from scipy.optimize import least_squares
 from scipy.special import softmax
 
@@ -135,12 +136,8 @@ def _condition(prior: Parameters, jacobian: Array, residuals: Array, point: Arra
     triangles *= np.sign(triangles.diagonal(axis1=1, axis2=2))[..., None]
     diagonals = triangles.diagonal(axis1=1, axis2=2)
     log_evidence = -np.log(diagonals[:, :size]).sum(axis=1) - diagonals[:, size] ** 2 / 2
-    roots = np.array(
-        [
-            solve_triangular(triangle[:size, :size], root.T, trans="T", check_finite=False)
-            for triangle, root in zip(triangles, prior.roots, strict=True)
-        ]
-    )
+    pairs = zip(triangles[:, :size, :size], prior.roots, strict=True)
+    roots = np.array([dtrsm(1.0, triangle, root, side=1).T for triangle, root in pairs])  # root R⁻¹
     means = prior.mean + np.einsum("ti,tij->tj", triangles[:, :size, size], roots)
     shares = softmax(np.log(prior.shares) + log_evidence)
     return Proposal(prior, design, target + design @ prior.mean, shares, means, roots)
