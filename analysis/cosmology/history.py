@@ -16,8 +16,11 @@ from analysis.cosmology.probes.priors import Gaussian, gaussian
 from analysis.cosmology.universe import Universe
 from analysis.gp.band import redshifts
 from analysis.inference.derive import derived_band, derived_number
-from analysis.inference.draws import Estimate, SampledBand
+from analysis.inference.draws import Estimate, FineBand, SampledBand
 from analysis.plotting.html import html_table
+
+_FINE = 1000  # redshifts, above which a band is summarised on a coarser grid
+_STEP = 0.005  # of that grid in ln(1+z): a fifth of the least distance between a model's nodes
 
 Function = Callable[[Universe], ArrayLike]
 
@@ -189,12 +192,30 @@ class History(Numbers):
         has_moments: bool = True,
     ) -> SampledBand:
         """An attribute of the universes. It is computed on demand, so a fine grid is not kept."""
-        u = (universes or self.universes).at(redshifts(z))
-        columns, outside = partial(_columns, quantity, u), self._outside(u.z)
-        return SampledBand.from_draws(
-            columns, self.weights, u.z, outside, unit, symbol, has_moments
+        u, z = universes or self.universes, redshifts(z)
+        u[:1].at(z)  # refuses redshifts that the model does not reach
+        coarse = _coarse_grid(z)
+        band = SampledBand.from_draws(
+            partial(_columns, quantity, u, coarse),
+            self.weights,
+            coarse,
+            self._outside(coarse),
+            unit,
+            symbol,
+            has_moments,
         )
+        if coarse is z:
+            return band
+        columns = partial(_columns, quantity, u, z)
+        return FineBand.refining(band, columns, z, self._outside(z), has_moments)
 
 
-def _columns(quantity: str, u: Universe, part: slice) -> Array:
-    return frozen(getattr(u.at(u.z[part]), quantity))
+def _coarse_grid(z: Array) -> Array:
+    """Fewer redshifts that resolve any curve over the range of `z`, or `z` itself if it has few."""
+    if len(z) <= _FINE or np.ptp(x := np.log1p(z)) < _STEP:
+        return z
+    return np.expm1(np.linspace(x.min(), x.max(), 16 + int(np.ptp(x) / _STEP)))
+
+
+def _columns(quantity: str, u: Universe, z: Array, part: slice) -> Array:
+    return frozen(getattr(u.at(z[part]), quantity))

@@ -21,6 +21,7 @@ from analysis.gp.series import Series
 LIGHT_SPEED = 299_792.458  # km/s
 HUBBLE_TIME = 977.792  # Gyr, for H₀ = 1 km/s/Mpc
 MAGNITUDES_PER_E_FOLD = 5 / np.log(10)
+_MOST_VALUES = 8192 * 20_000  # in one array, which then takes 1.3 GB
 _ADVICE = {
     "H0": "Nothing sets the scale: add H(z) data or distances, or a prior on H₀, M_B or r_d.",
     "H0_rd": "r_d needs BAO data.",
@@ -43,6 +44,11 @@ class Universe:
         last = np.expm1(model.grid.nodes[-1])
         if self.z.ndim != 1 or not np.all((self.z >= 0) & (self.z <= last * (1 + 1e-9))):
             raise DataError(f"The history is defined for lists of z with 0 ≤ z ≤ {last:.4g}.")
+        if len(self.z) * len(self) > _MOST_VALUES:
+            raise DataError(
+                f"All {len(self):,} draws can be held at up to {_MOST_VALUES // len(self):,} "
+                f"redshifts; got {len(self.z):,}. Use a coarser grid."
+            )
         self._x = np.log1p(self.z)
         self._hubble_radius: Callable[[], Array] = cache(partial(_radius, model, parameters))
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.interpolate import CubicSpline
 from scipy.special import ndtr, ndtri
 
 from analysis.common.arrays import Array, Frozen, frozen
@@ -129,7 +130,7 @@ class SampledBand(Band):
         summarised = columns if has_moments else partial(_gaussianised, columns, weights)
         parts = (_centred(part, weights) for part in _batches(summarised, len(z)))
         mean, std = np.hstack([(mean, np.linalg.norm(rest, axis=0)) for mean, rest in parts])
-        covariance = partial(_covariance, summarised, weights)
+        covariance = partial(_covariance, columns, weights, has_moments)
         extras = {"unit": unit, "symbol": symbol, "_columns": columns, "_weights": weights}
         return cls(z, mean, std, extrapolated, make_covariance=covariance, **extras)  # type: ignore[arg-type]
 
@@ -177,12 +178,50 @@ class SampledBand(Band):
         return super().to_frame().assign(**dict(zip(names, self._levels, strict=True)))
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class FineBand(SampledBand):
+    """A band on a grid much finer than its curves' features.
+
+    Its mean, error and edges are splines through those of a coarser band. Its draws are exact.
+    """
+
+    _coarse: SampledBand = field(kw_only=True)
+
+    @classmethod
+    def refining(
+        cls,
+        coarse: SampledBand,
+        columns: Columns,
+        z: Array,
+        extrapolated: Array,
+        has_moments: bool,
+    ) -> "FineBand":
+        """The `coarse` band at the redshifts `z`, at which `columns` gives the draws."""
+        mean, std = CubicSpline(coarse.z, [coarse.mean, coarse.std], axis=1)(z)
+        return cls(
+            z,
+            mean,
+            np.abs(std),
+            extrapolated,
+            make_covariance=partial(_covariance, columns, coarse.weights, has_moments),
+            symbol=coarse.symbol,
+            unit=coarse.unit,
+            _columns=columns,
+            _weights=coarse.weights,
+            _coarse=coarse,
+        )
+
+    def _quantiles(self, sigmas: ArrayLike) -> Array:
+        return CubicSpline(self._coarse.z, self._coarse._quantiles(sigmas), axis=1)(self.z)
+
+
 def _batches(columns: Columns, count: int) -> Iterator[Array]:
     return (columns(slice(start, start + _BATCH)) for start in range(0, max(count, 1), _BATCH))
 
 
-def _covariance(columns: Columns, weights: Array) -> Array:
-    deviations = _centred(columns(slice(None)), weights)[1]
+def _covariance(columns: Columns, weights: Array, has_moments: bool) -> Array:
+    draws = columns(slice(None)) if has_moments else _gaussianised(columns, weights, slice(None))
+    deviations = _centred(draws, weights)[1]
     return deviations.T @ deviations
 
 

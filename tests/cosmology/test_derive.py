@@ -132,3 +132,19 @@ def test_results_show_as_tables_in_which_names_stay_text(cc):
         assert "<table" in result._repr_html_()
         assert "<i>" not in result._repr_html_()
     assert str(history.h0) in history._repr_html_()
+
+
+@pytest.mark.parametrize("curve", ["expansion", "deceleration", "luminosity_distance"])
+def test_a_fine_grid_gives_the_band_of_a_coarse_one(curve):
+    curve = getattr(hg.reconstruct(hg.load("cc33")), curve)
+    z = np.random.default_rng(0).uniform(0, 3, 100_000)
+    fine, exact = curve(z), curve(z[:200])
+    assert np.abs((fine.mean[:200] - exact.mean) / exact.std).max() < 1e-3
+    assert fine.std[:200] == pytest.approx(exact.std, rel=1e-3)
+    for sigmas in (1, 1.5):
+        edges = np.array(fine.interval(sigmas))[:, :200]
+        assert np.abs((edges - exact.interval(sigmas)) / exact.std).max() < 0.04
+    assert np.array_equal(fine.extrapolated[:200], exact.extrapolated)
+    with pytest.raises(ValueError, match="up to 20,000 redshifts"):
+        fine.envelope()
+    assert curve(z[:1500]).draws[:, :200] == pytest.approx(exact.draws)
