@@ -9,7 +9,6 @@ then run on until they have forgotten where they were.
 from functools import cache
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import softmax
 
 from analysis.common.arrays import Array
@@ -17,8 +16,8 @@ from analysis.common.errors import DataError
 from analysis.gp.band import DRAWS
 from analysis.gp.gaussian import balanced_normals
 from analysis.inference.proposal import Proposal, Residuals, systematic
+from analysis.inference.tempering import IMPOSSIBLE, NEARLY_EQUAL, effective_share, tempering
 
-_NEARLY_EQUAL = 0.8  # the least effective share of the draws; below it, tails may be missing
 _WIDENING = 4.0  # of the errors at the first step, so that particles come in along every arm
 _CHAINS = 2048
 _STAGES, _MOVES = 40, 8  # the most steps of tempering, and the moves between two looks
@@ -28,21 +27,6 @@ _MOST_MOVES = 1200  # in one such memory; some tens of seconds in all
 _ACCEPTANCE = 0.3  # that the moves aim for; near the best for a random walk
 _SWITCHING = 0.1  # the share of the moves that change the prior's term
 _FREEDOM = 6  # of the Student t that moves are drawn around: tails heavier than a posterior's
-_IMPOSSIBLE = -1e100  # ln of a likelihood of zero, as a number that any power leaves impossible
-
-
-def effective_share(weights: Array) -> float:
-    """What share of their number draws are worth, with these weights that add up to 1."""
-    return float(1 / (weights @ weights) / len(weights))
-
-
-def next_power(log_ratio: Array, remaining: float) -> float:
-    """The largest power of a ratio, up to `remaining`, that leaves half the draws effective."""
-
-    def spare(power: float) -> float:
-        return effective_share(softmax(power * log_ratio)) - 0.5
-
-    return remaining if spare(remaining) >= 0 else brentq(spare, 0, remaining)
 
 
 def sample(residuals: Residuals, proposal: Proposal) -> tuple[Array, Array]:
@@ -50,7 +34,7 @@ def sample(residuals: Residuals, proposal: Proposal) -> tuple[Array, Array]:
     terms = systematic(proposal.shares, DRAWS // 2).repeat(2)
     vectors = proposal.draw(terms, _normals(proposal.means.shape[1]))
     weights = softmax(_log_ratio(residuals, proposal, vectors))
-    if effective_share(weights) >= _NEARLY_EQUAL:
+    if effective_share(weights) >= NEARLY_EQUAL:
         vectors[weights == 0] = vectors[weights.argmax()]  # so that every row is a possible one
         return vectors, weights
     chains = _Chains(residuals, proposal.widened(_WIDENING))
@@ -66,7 +50,7 @@ def _normals(size: int) -> Array:
 def _log_ratio(residuals: Residuals, proposal: Proposal, vectors: Array) -> Array:
     linear, exact = proposal.residuals(vectors), residuals(vectors)
     log_ratio = (np.vecdot(linear, linear) - np.vecdot(exact, exact)) / 2
-    return np.fmax(log_ratio + proposal.prior.log_correction(vectors), _IMPOSSIBLE)
+    return np.fmax(log_ratio + proposal.prior.log_correction(vectors), IMPOSSIBLE)
 
 
 class _Chains:
@@ -85,15 +69,12 @@ class _Chains:
 
     def temper(self) -> None:
         """Raise the power to 1."""
-        for _ in range(_STAGES):
-            step = next_power(self.log_ratio.ravel(), remaining := 1 - self.power)
-            self.power += step
-            weights = softmax(step * self.log_ratio, axis=1)
-            kept = [[0], [1]], np.array([systematic(half, _CHAINS // 2) for half in weights])
-            self.terms, self.normals = self.terms[kept], self.normals[kept]
-            self.log_ratio = self.log_ratio[kept]
+        for stage in tempering(lambda: self.log_ratio, _CHAINS // 2, _STAGES):
+            self.power = stage.power
+            self.terms, self.normals = self.terms[stage.kept], self.normals[stage.kept]
+            self.log_ratio = self.log_ratio[stage.kept]
             self._adapt()
-            if step == remaining:
+            if stage.last:
                 return
         raise _too_far_from_gaussian()
 
