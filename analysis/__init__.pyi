@@ -17,6 +17,7 @@ from .inference.priors import Prior as Prior
 from .selection.abc_smc import abc_smc as abc_smc
 from .selection.evidence import evidence as evidence
 from .selection.genetic import evolve as evolve
+from .selection.search.run import search as search
 from .selection.structures import best_hybrid as best_hybrid
 
 IMPORTED_AT: float

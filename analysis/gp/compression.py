@@ -9,11 +9,11 @@ import numpy as np
 from scipy.linalg import qr, solve_triangular
 
 from analysis.common.arrays import Array
-from analysis.gp.kernels import FAMILIES, Kernel
+from analysis.gp.kernels import Kernel
 from analysis.gp.observations import Observations
 
 _DEGREE = 5  # of the spline, whose error then falls as the sixth power of the spacing
-_ROUNDING = 4 * np.finfo(float).eps  # of K(0); a missed variance below this is only rounding
+_ROUNDING = 4  # times the rounding error of K: a missed variance below this is only that
 _MIDPOINT_PRODUCT = (0.5 * 1.5 * 2.5) ** 2  # of the distances to six nodes one unit apart
 # The error of interpolating a midpoint from six neighbours, as weights at half-spacing steps.
 _STENCIL = np.array([3, 0, -25, 0, 150, -256, 150, 0, -25, 0, 3]) / 256
@@ -62,15 +62,17 @@ def weight_by_spacing(x: Array, weights: Array, nodes: Array, spacings: Array) -
     return np.bincount(bins, weights * (product > 0), len(spacings))
 
 
-def missed_variance(kernels: Kernel, spacings: Array) -> Array:
+def missed_variance(kernels: Kernel, spacings: Array, farthest: float) -> Array:
     """For each spacing and kernel, the variance that even nodes cannot follow at a midpoint.
 
     A smooth kernel's error in ln L is of first order in the interpolation error, not of second, so
     its variance is inflated. That costs few nodes, since it falls so fast with the spacing.
+    A trend counts as it does at the `farthest` point.
     """
-    lags, total = np.arange(len(_BY_LAG)) / 2, np.zeros((len(spacings), len(kernels)))
+    lags = np.outer(spacings, np.arange(len(_BY_LAG)) / 2)
+    total = np.zeros((len(kernels), len(spacings)))
     for term in kernels[:, None].terms:
-        margin = 10 ** np.clip(FAMILIES[term.name].smoothness - 2, 0, 2)
-        variance = np.array([term(lags * spacing) @ _BY_LAG for spacing in spacings])
-        total += margin * np.maximum(variance - _ROUNDING * term.amplitude.T**2, 0)
-    return total
+        margin = 10 ** np.clip(term.smoothness - 2, 0, 2) * term.trend(farthest) ** 2
+        variance = term(lags.ravel()).reshape(-1, *lags.shape) @ _BY_LAG
+        total += margin * np.maximum(variance - _ROUNDING * term.rounding, 0)
+    return total.T

@@ -20,6 +20,11 @@ def coordinate(kind: str, z: Array) -> Array:
     return np.log(z)
 
 
+def redshift(kind: str, x: Array) -> Array:
+    """z at the coordinates x."""
+    return np.exp(x) if KINDS[kind].logarithmic else x
+
+
 def chain_rule(kind: str, z: Array, order: int) -> dict[int, Array]:
     """The factors cₖ(z) of dⁿ/dzⁿ = Σₖ cₖ dᵏ/dxᵏ."""
     if not KINDS[kind].logarithmic:

@@ -1,144 +1,174 @@
-"""Stationary kernels K(r) = A² k(r/l)ⁿ and their sums.
+"""Kernels with their hyperparameters set. They add and multiply.
 
-Each shape returns the pair (p, e) of k = (1 + p) exp(e), where None stands for p = 0. In this form
-a power of k is taken in logarithms, and so does not underflow. A hyperparameter may be an array:
-the kernel is then a batch of kernels, which the likelihood evaluates at once.
+A kernel is kept multiplied out, as a sum of terms A² g(x) g(x′) k(r), where k is the product of
+the stationary factors and g that of the others. A hyperparameter may be an array: the kernel is
+then a batch of kernels, which the likelihood evaluates at once.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from math import sqrt
-from typing import Any
+from functools import reduce
+from math import comb, prod
+from operator import add, mul
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from analysis.common.arrays import Array, frozen
-from analysis.common.errors import DataError, suggestion
+from analysis.gp.decay import Decay, as_decay
+from analysis.gp.families import FAMILIES, Family, family_name
 from analysis.gp.series import Series
 
+Derivative = dict[int, Any]
+"""The operator Σₙ cₙ dⁿ/dxⁿ, as its coefficients cₙ by order."""
 
-def _rbf(r: Any, length: Any) -> tuple[Any, Any]:
-    """k = exp(−r² / 2l²), Eq. 2.4."""
-    return None, r * r * (-0.5 / length**2)
-
-
-def _rq(r: Any, length: Any, alpha: Any) -> tuple[Any, Any]:
-    """k = (1 + r² / 2αl²)^−α, Eq. 2.5."""
-    return None, np.log1p(r * r * (0.5 / (alpha * length**2))) * -alpha
+_EPSILON = float(np.finfo(float).eps)
 
 
-def _chy(r: Any, length: Any) -> tuple[Any, Any]:
-    """k = 1 / (1 + r²/l²): the rational quadratic at α = 1, with the authors' scaling of l."""
-    return _rq(r, length / sqrt(2), 1.0)
+class Factor(NamedTuple):
+    """One family's formula at the hyperparameters `form`, raised to a `power` if it has one."""
 
+    name: str
+    form: tuple[Any, ...] = ()
+    power: Any = None
 
-def _m32(r: Any, length: Any) -> tuple[Any, Any]:
-    """k = (1 + t) exp(−t) with t = √3 r/l, Eq. 2.6 at ν = 3/2."""
-    e = r * (-sqrt(3) / length)
-    return e * -1.0, e
+    @property
+    def family(self) -> Family:
+        return FAMILIES[self.name]
 
+    @property
+    def smoothness(self) -> Any:
+        """How many derivatives its functions have: for a free ν, those of order n < ν."""
+        given = dict(zip(self.family.parameters[1:], self.form, strict=True))
+        return np.ceil(given["nu"]) - 1 if "nu" in given else self.family.smoothness
 
-def _m52(r: Any, length: Any) -> tuple[Any, Any]:
-    """k = (1 + t + t²/3) exp(−t) with t = √5 r/l, Eq. 2.6 at ν = 5/2."""
-    e = r * (-sqrt(5) / length)
-    return (e * (1 / 3) - 1.0) * e, e
+    def __call__(self, r: Any) -> Decay:
+        value = as_decay(self.family.formula(r, *self.form))
+        return value if self.power is None else value**self.power
 
-
-def _m72(r: Any, length: Any) -> tuple[Any, Any]:
-    """k = (1 + t + 2t²/5 + t³/15) exp(−t) with t = √7 r/l, Eq. 2.6 at ν = 7/2."""
-    e = r * (-sqrt(7) / length)
-    return ((e * (-1 / 15) + 0.4) * e - 1.0) * e, e
-
-
-@dataclass(frozen=True)
-class Family:
-    """A kernel's shape, how many derivatives its functions have, and its hyperparameters."""
-
-    shape: Callable[..., tuple[Any, Any]]
-    smoothness: float = np.inf
-    parameters: tuple[str, ...] = ("amplitude", "length")
-
-
-FAMILIES = {
-    "rbf": Family(_rbf),
-    "rq": Family(_rq, parameters=("amplitude", "length", "alpha")),
-    "chy": Family(_chy),
-    "m32": Family(_m32, smoothness=1),
-    "m52": Family(_m52, smoothness=2),
-    "m72": Family(_m72, smoothness=3),
-}
-
-
-def kernel_name(name: str) -> str:
-    """A kernel's name in lower case, or an error that suggests one."""
-    if (lowered := str(name).lower()) not in FAMILIES:
-        raise DataError(f"There is no kernel {name!r}. {suggestion(lowered, FAMILIES)}")
-    return lowered
-
-
-def family(name: str) -> Family:
-    """The family of that name, in any letter case."""
-    return FAMILIES[kernel_name(name)]
-
-
-def kernel_names(names: str | Iterable[str]) -> tuple[str, ...]:
-    """One or more distinct kernel names, checked and in lower case."""
-    chosen = tuple(map(kernel_name, (names,) if isinstance(names, str) else names))
-    if not chosen or len(set(chosen)) < len(chosen):
-        raise DataError(f"Name one or more kernels, each once; got {list(chosen)}.")
-    return chosen
+    def changed(self, change: Callable[[Any], Any]) -> Factor:
+        power = None if self.power is None else change(self.power)
+        return Factor(self.name, tuple(map(change, self.form)), power)
 
 
 @dataclass(frozen=True, eq=False)
 class Term:
-    """A² k(r)ⁿ for one family; `form` holds the length and, for `rq`, α."""
+    """A² g(x) g(x′) k(r). The product of `factors` is k, and that of `trends` is g."""
 
-    name: str
     amplitude: Any
-    form: tuple[Any, ...]
-    power: Any = None
+    factors: tuple[Factor, ...]
+    trends: tuple[Factor, ...] = ()
 
-    def __getitem__(self, index: Any) -> Term:
-        form = tuple(value[index] for value in self.form)
-        power = None if self.power is None else self.power[index]
-        return Term(self.name, self.amplitude[index], form, power)
+    def __mul__(self, other: Term) -> Term:
+        amplitude = self.amplitude * other.amplitude
+        return Term(amplitude, self.factors + other.factors, self.trends + other.trends)
 
     def __call__(self, r: Any) -> Any:
-        p, e = FAMILIES[self.name].shape(r, *self.form)
-        if self.power is not None:
-            p, e = None, (e if p is None else e + np.log1p(p)) * self.power
-        k = np.exp(e)
-        if p is not None:
-            p += 1.0
-            k *= p
-        k *= self.amplitude**2
-        return k
+        """The stationary part, A² k(r)."""
+        factors = self.factors or (Factor("constant"),)
+        return reduce(mul, [factor(r) for factor in factors]).times(self.amplitude**2)
+
+    def trend(self, x: Any) -> Any:
+        """g(x)."""
+        return prod(each.family.formula(x, *each.form) for each in self.trends)
+
+    def changed(self, change: Callable[[Any], Any]) -> Term:
+        factors = tuple([each.changed(change) for each in self.factors])
+        trends = tuple([each.changed(change) for each in self.trends])
+        return Term(change(self.amplitude), factors, trends)
+
+    @property
+    def smoothness(self) -> Any:
+        """How many derivatives its functions have, for each kernel of the batch."""
+        return reduce(np.minimum, [each.smoothness for each in self.factors + self.trends])
+
+    @property
+    def rounding(self) -> Any:
+        """The rounding error of the stationary part's values."""
+        worst = max([each.family.rounding for each in self.factors], default=1.0)
+        return _EPSILON * worst * self.amplitude**2
+
+    def derivatives(self, lag: Array, order: int) -> list[Array]:
+        """The stationary part, and its derivatives up to `order` by the signed lag x − x′."""
+        if order == 0:
+            return [self(np.abs(lag))]
+        series, sign = self(Series.variable(np.abs(lag), order)), np.sign(lag)
+        return [series.derivative(n) * (sign if n % 2 else 1.0) for n in range(order + 1)]
+
+    def past_trend(self, derivative: Derivative, x: Array) -> Derivative:
+        """What a derivative of g(x) f(x) is as one of f, by Leibniz's rule."""
+        if not self.trends:
+            return derivative
+        g = self.trend(Series.variable(x, highest := max(derivative)))
+        return {
+            k: sum(c * comb(n, k) * g.derivative(n - k) for n, c in derivative.items() if n >= k)
+            for k in range(highest + 1)
+        }
+
+    def differentiated(
+        self, by_order: list[Array], x1: Array, left: Derivative, x2: Array, right: Derivative
+    ) -> Array:
+        """The term differentiated by both arguments, from its `derivatives` at x1 − x2.
+
+        Each derivative by the second argument changes the sign.
+        """
+        left, right = self.past_trend(left, x1), self.past_trend(right, x2)
+        pairs = [(a, b, k, j) for k, a in left.items() for j, b in right.items()]
+        return reduce(add, [a * (b * (-1) ** j) * by_order[k + j] for a, b, k, j in pairs])
 
 
 @dataclass(frozen=True, eq=False)
 class Kernel:
-    """A sum of terms. Call it with distances r ≥ 0."""
+    """A sum of terms."""
 
     terms: tuple[Term, ...]
 
     @classmethod
     def of(cls, name: str, amplitude: Any, *form: Any, power: Any = None) -> Kernel:
         """One family's kernel, as in `Kernel.of("rq", amplitude, length, alpha)`."""
-        return cls((Term(kernel_name(name), amplitude, form, power),))
-
-    @classmethod
-    def from_logs(cls, name: str, points: Array) -> Kernel:
-        """A flat batch, from points whose last axis is (ln A, ln l[, ln α])."""
-        return cls.of(name, *np.exp(points.reshape(-1, points.shape[-1]).T))
+        own = (Factor(family_name(name), form, power),)
+        term = Term(amplitude, own) if own[0].family.stationary else Term(amplitude, (), own)
+        return cls((term,))
 
     def __add__(self, other: Kernel) -> Kernel:
         return Kernel(self.terms + other.terms)
 
-    def __call__(self, r: Any) -> Any:
-        first, *rest = (term(r) for term in self.terms)
-        return sum(rest, first)
+    def __mul__(self, other: Kernel) -> Kernel:
+        return Kernel(tuple(mine * theirs for mine in self.terms for theirs in other.terms))
+
+    def __call__(self, r: Any, x1: Any = None, x2: Any = None) -> Any:
+        """K at distances r ≥ 0. Unless it is `stationary`, it needs the points themselves too."""
+        values = [t(r) * (t.trend(x1) * t.trend(x2)) if t.trends else t(r) for t in self.terms]
+        return reduce(add, values)
+
+    def between(self, x1: Array, x2: Array) -> Array:
+        """K(x1, x2), for arrays that broadcast."""
+        return self(np.abs(x1 - x2), x1, x2)
+
+    def covariance(self, x1: Array, left: Derivative, x2: Array, right: Derivative) -> Array:
+        """The covariance of one derivative of the function at x1 with another at x2."""
+        return self._differentiated(x1 - x2, x1, left, x2, right)
+
+    def variance(self, x: Array, derivative: Derivative) -> Array:
+        """The variance of a derivative of the function at x."""
+        return self._differentiated(np.zeros(1), x, derivative, x, derivative)
+
+    def _differentiated(
+        self, lag: Array, x1: Array, left: Derivative, x2: Array, right: Derivative
+    ) -> Array:
+        order, sides = max(left) + max(right), (x1, left, x2, right)
+        return reduce(
+            add, [t.differentiated(t.derivatives(lag, order), *sides) for t in self.terms]
+        )
+
+    def derivatives(self, lag: Array, order: int) -> list[Array]:
+        """A stationary K and its derivatives up to `order` by the signed lag x − x′."""
+        if not self.stationary:
+            raise ValueError("This kernel is no function of the lag alone: use `covariance`.")
+        by_term = [term.derivatives(lag, order) for term in self.terms]
+        return [reduce(add, values) for values in zip(*by_term, strict=True)]
 
     def __len__(self) -> int:
         """How many kernels the batch holds."""
@@ -146,52 +176,25 @@ class Kernel:
 
     def __getitem__(self, index: Any) -> Kernel:
         """Index every hyperparameter of a batch alike."""
-        return Kernel(tuple(term[index] for term in self.terms))
+        return self._changed(lambda values: values[index])
 
     def read_only(self) -> Kernel:
         """A copy of a batch, whose hyperparameters cannot be changed."""
+        return self._changed(lambda values: frozen(np.array(values)))
 
-        def kept(values: Any) -> Any:
-            return None if values is None else frozen(np.array(values))
-
-        return Kernel(
-            tuple(
-                Term(term.name, kept(term.amplitude), tuple(map(kept, term.form)), kept(term.power))
-                for term in self.terms
-            )
-        )
+    def _changed(self, change: Callable[[Any], Any]) -> Kernel:
+        return Kernel(tuple([term.changed(change) for term in self.terms]))
 
     @property
-    def variance(self) -> Any:
-        """K(0)."""
-        return sum(term.amplitude**2 for term in self.terms)
+    def stationary(self) -> bool:
+        """Whether K depends on the distance alone, which allows faster ways to its matrices."""
+        return not any(term.trends for term in self.terms)
 
     @property
     def smoothness(self) -> float:
-        """The highest derivative that functions drawn with this kernel have."""
-        return min(FAMILIES[term.name].smoothness for term in self.terms)
+        """The highest derivative that the functions of all the batch's kernels have."""
+        return float(min(np.min(term.smoothness) for term in self.terms))
 
-    def derivatives(self, lag: Array, order: int) -> list[Array]:
-        """K and its derivatives up to `order` with respect to the signed lag x − x′."""
-        if order == 0:
-            return [self(np.abs(lag))]
-        series, sign = self(Series.variable(np.abs(lag), order)), np.sign(lag)
-        return [series.derivative(n) * (sign if n % 2 else 1.0) for n in range(order + 1)]
-
-
-def checked_kernel(name: str, parameters: Mapping[str, Any]) -> tuple[Kernel, tuple[int, ...]]:
-    """A user's hyperparameters as a flat batch of kernels, and the shape that they broadcast to."""
-    expected = family(name).parameters
-    if set(parameters) != set(expected):
-        given = ", ".join(parameters) or "none"
-        raise DataError(f"The {name} kernel takes {', '.join(expected)}; got {given}.")
-    try:
-        arrays = np.broadcast_arrays(*(np.asarray(parameters[key], float) for key in expected))
-    except (TypeError, ValueError) as error:
-        raise DataError(f"Hyperparameters are numbers or arrays that broadcast: {error}") from None
-    for key, values in zip(expected, arrays, strict=True):
-        # Within these limits, the squares and their ratios stay inside double precision.
-        allowed = (values >= 0 if key == "amplitude" else values > 1e-100) & (values < 1e100)
-        if not allowed.all():
-            raise DataError(f"{key} must be positive and finite, not {values[~allowed][0]:g}.")
-    return Kernel.of(name, *(values.ravel() for values in arrays)), arrays[0].shape
+    def rounding(self, x: float) -> Any:
+        """The rounding error of K(x, x)."""
+        return reduce(add, [term.rounding * term.trend(x) ** 2 for term in self.terms])

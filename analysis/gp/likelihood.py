@@ -11,8 +11,10 @@ from analysis.common.threads import one_thread
 from analysis.datasets.dataset import Dataset
 from analysis.gp.compression import compress, missed_variance, thin, weight_by_spacing
 from analysis.gp.coordinate import coordinate
-from analysis.gp.kernels import Kernel, checked_kernel
+from analysis.gp.expressions import checked_kernel
+from analysis.gp.kernels import Kernel
 from analysis.gp.kinds import kind_of
+from analysis.gp.mean import Mean, less_mean
 from analysis.gp.observations import ACCURACY, Observations
 
 _COMPRESS_ABOVE = 120  # points; with fewer, trying several levels costs more than the full matrix
@@ -40,8 +42,7 @@ class Likelihood:
         self._factor = data.cholesky
         self._levels: dict[int, tuple[Observations, float]] = {}
         self._grids: list[Array] = []
-        distinct = np.unique(self.full.x)
-        if len(data) <= _COMPRESS_ABOVE or len(distinct) == 1:
+        if len(data) <= _COMPRESS_ABOVE or len(distinct := np.unique(self.full.x)) == 1:
             return
         # Each level has √2 times the nodes of the last, from 12 on. The four coarser spacings only
         # describe gaps in the data. A level with over 70% of the points would save too little.
@@ -59,16 +60,18 @@ class Likelihood:
 
     def __call__(self, kernels: Kernel, floor: ArrayLike = -np.inf) -> Array:
         """ln L of each kernel. A value surely below `floor` may be rough, but is below it too."""
-        return self.evaluate(kernels, floor)[0]
+        return (
+            self.evaluate(kernels, floor)[0] if self._grids else self.full.log_likelihood(kernels)
+        )
 
     def scan(self, kernels: Kernel, depth: float, offset: ArrayLike = 0.0) -> Array:
         """ln L + `offset` of each kernel, accurate where it is within `depth` of the best."""
-        floor = -np.inf
-        if self._grids:
-            rough = np.fmax(self.sketch().log_likelihood(kernels) + offset, -np.inf)
-            best = np.argsort(rough)[-1:]
-            top = self(kernels[best]) + np.broadcast_to(offset, rough.shape)[best]
-            floor = np.fmax(top[0], -np.inf) - depth
+        if not self._grids:
+            return self(kernels) + offset
+        rough = np.fmax(self.sketch().log_likelihood(kernels) + offset, -np.inf)
+        best = np.argsort(rough)[-1:]
+        top = self(kernels[best]) + np.broadcast_to(offset, rough.shape)[best]
+        floor = np.fmax(top[0], -np.inf) - depth
         return self(kernels, floor - np.asarray(offset)) + offset
 
     def sketch(self) -> Observations:
@@ -76,24 +79,24 @@ class Likelihood:
         coarse = sum(len(nodes) <= _SKETCH_NODES for nodes in self._grids)
         return self.observations(max(coarse - 1, 0))
 
-    def sufficient(self, kernels: Kernel) -> list[Observations]:
-        """For each kernel, the fewest observations that stand for the data."""
+    def sufficient(self, kernels: Kernel) -> list[tuple[Observations, Array]]:
+        """The fewest observations that stand for the data, each with the kernels that they suit."""
         if not self._grids:
-            return [self.full] * len(kernels)
-        return list(map(self.observations, self.evaluate(kernels)[1]))
+            return [(self.full, np.arange(len(kernels)))]
+        levels = self.evaluate(kernels)[1]
+        return [(self.observations(n), np.flatnonzero(levels == n)) for n in np.unique(levels)]
 
     def observations(self, level: int) -> Observations:
         """The data at a level that `evaluate` has named."""
         return self._level(level)[0] if level < len(self._grids) else self.full
 
     def evaluate(self, kernels: Kernel, floor: ArrayLike = -np.inf) -> tuple[Array, Array]:
-        """ln L of each kernel, and the level of compression that gave it."""
+        """For data that are compressed: ln L of each kernel, and the level that gave it."""
         levels = np.full(len(kernels), len(self._grids))
-        if not self._grids:
-            return self.full.log_likelihood(kernels), levels
         floors = np.broadcast_to(floor, levels.shape)
         values = np.full(len(kernels), np.nan)
-        missed = self._weights_by_spacing @ missed_variance(kernels, self._spacings)
+        by_spacing = missed_variance(kernels, self._spacings, self.full.farthest)
+        missed = self._weights_by_spacing @ by_spacing
         with one_thread():
             for level in range(len(self._grids)):
                 # Only a level that may settle a value, or confirm the next one, is worth its cost.
@@ -138,7 +141,9 @@ def likelihood_of(data: Dataset) -> Likelihood:
     return _PREPARED[data]
 
 
-def log_likelihood(data: Dataset, kernel: str, **parameters: ArrayLike) -> Array | float:
+def log_likelihood(
+    data: Dataset, kernel: str, *, mean: Mean = 0.0, **parameters: ArrayLike
+) -> Array | float:
     """The log marginal likelihood of Eq. 2.3, right to 0.001.
 
     Hyperparameters at which double precision cannot give that accuracy raise `DataError`.
@@ -148,9 +153,11 @@ def log_likelihood(data: Dataset, kernel: str, **parameters: ArrayLike) -> Array
     data : Dataset
         Three or more rows of H(z), of supernovae, of one distance or of any curve.
     kernel : str
-        "rbf", "rq", "chy", "m32", "m52" or "m72", in any letter case.
+        A name or an expression, as in `fit`.
+    mean : float or callable
+        The process's mean: a number, or a function of an array of redshifts.
     **parameters : array_like
-        `amplitude`, `length` and, for "rq", `alpha`: numbers, or arrays that broadcast.
+        The hyperparameters, named as in a fit's `parameters`: numbers, or arrays that broadcast.
 
     Returns
     -------
@@ -163,10 +170,8 @@ def log_likelihood(data: Dataset, kernel: str, **parameters: ArrayLike) -> Array
     >>> scan = hg.log_likelihood(hg.load("cc31"), "m52", amplitude=130, length=[1, 2, 4])
     """
     kernels, shape = checked_kernel(kernel, parameters)
-    values = likelihood_of(data)(kernels)
+    values = likelihood_of(less_mean(data, mean))(kernels)
     if (failed := np.flatnonzero(np.isnan(values))).size:
-        term = kernels[failed[0]].terms[0]
-        raise DataError(
-            f"At amplitude {term.amplitude:g}, length {term.form[0]:g}: {UNTRUSTWORTHY}"
-        )
+        at = (f"{k} {np.broadcast_to(v, shape).flat[failed[0]]:g}" for k, v in parameters.items())
+        raise DataError(f"At {', '.join(at)}: {UNTRUSTWORTHY}")
     return values.reshape(shape) if shape else float(values[0])

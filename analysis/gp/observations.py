@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from math import log, pi
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf
@@ -42,10 +43,10 @@ class Observations:
             whitened[rows] = factors[:, :n, n]
         precision = 1 / (diagonal * diagonal)
         value = 0.5 * (np.log(precision).sum(axis=1) - np.vecdot(whitened, whitened))
-        # Each entry of K is rounded by ε K(0), which moves ln L by about ε K(0) ‖M⁻¹‖.
-        rounding = np.finfo(float).eps * kernels.variance * np.sqrt(np.vecdot(precision, precision))
+        # An error δ in each entry of K moves ln L by about δ ‖M⁻¹‖.
+        rounding = kernels.rounding(self.farthest) * np.sqrt(np.vecdot(precision, precision))
         value[~(4 * rounding < ACCURACY)] = np.nan
-        return value + (self.constant - 0.5 * n * np.log(2 * np.pi))
+        return value + (self.constant - 0.5 * n * log(2 * pi))
 
     def factorise(self, kernels: Kernel) -> Iterator[tuple[Array, Array]]:
         """Stacks of upper triangles [[U, U⁻ᵀy], [0, ·]] with M = UᵀU, and their kernels' positions.
@@ -66,6 +67,11 @@ class Observations:
             yield rows, matrices
 
     @cached_property
+    def farthest(self) -> float:
+        """The x farthest from 0, where a kernel that is not stationary is largest."""
+        return float(self.x[np.abs(self.x).argmax()])
+
+    @cached_property
     def _pairs(self) -> Pairs:
         return Pairs(self.x, self.covariance)
 
@@ -75,6 +81,6 @@ class Observations:
         step = max(1, BLOCK // n)
         for start in range(0, n, step):
             block = slice(start, min(start + step, n)), slice(start, n)
-            distance = np.abs(self.x[block[0], None] - self.x[start:])
-            np.add(kernel(distance), self.covariance[block], out=matrix[block])
+            signal = kernel.between(self.x[block[0], None], self.x[start:])
+            np.add(signal, self.covariance[block], out=matrix[block])
         return matrix[None]

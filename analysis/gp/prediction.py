@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import combinations_with_replacement
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,39 +13,121 @@ from analysis.common.arrays import Array
 from analysis.common.errors import DataError
 from analysis.datasets.dataset import Dataset
 from analysis.gp.band import Band, redshifts
-from analysis.gp.coordinate import HIGHEST_DERIVATIVE, chain_rule, coordinate
-from analysis.gp.kernels import Kernel
+from analysis.gp.coordinate import HIGHEST_DERIVATIVE, chain_rule, coordinate, redshift
+from analysis.gp.kernels import Derivative, Kernel
 from analysis.gp.kinds import kind_of
 from analysis.gp.likelihood import UNTRUSTWORTHY, likelihood_of
+from analysis.gp.mean import mean_at
 from analysis.gp.observations import Observations
-
-Factors = dict[int, Array]
+from analysis.gp.pairs import BLOCK
+from analysis.gp.refinement import refined
 
 # A posterior variance is the prior's less what the data explain, so its rounding error is a share
 # of the prior's. This allows for a sum over some hundred data points.
 _ROUNDING = 100 * np.finfo(float).eps
+_FINE_GRID = 2000  # redshifts; with more, a spline through some of them saves a mixture time
 
 
 def predict(
-    data: Dataset, kernels: Kernel, weights: Array, z: ArrayLike, derivative: int = 0
+    data: Dataset, batches: Sequence[Kernel], weights: Array, z: ArrayLike, derivative: int = 0
 ) -> Band:
-    """The band of the `derivative`-th d/dz, averaged over a batch of kernels with `weights`."""
-    check_order(kernels, derivative)
-    z, symbol = redshifts(z), kind_of(data).symbol
-    x, factors = coordinate(data.kind, z), chain_rule(data.kind, z, int(derivative))
-    likelihood = likelihood_of(data)
-    sources = likelihood.sufficient(kernels)
-    means, variances = np.empty((2, len(kernels), len(z)))
-    for index, observations in enumerate(sources):
-        means[index], explained = _condition(observations, kernels[index], x, factors)
-        variances[index] = _prior(kernels[index], np.zeros(1), factors, factors)
-        variances[index] -= np.einsum("ij,ij->j", explained, explained)
-    if not np.all(variances >= 0):
-        raise DataError(UNTRUSTWORTHY)
-    within = partial(_mean_covariance, sources, kernels, weights, x, factors)
-    power = f"^{int(derivative)}" if derivative > 1 else ""
-    symbol = f"d{power}{symbol}/dz{power}" if derivative else symbol
-    return _mixture(z, extrapolated(data, z), weights, means, variances, within, symbol, data.unit)
+    """The band of the `derivative`-th d/dz, averaged over the kernels of some batches.
+
+    `weights` has the probability of each kernel of each batch in turn.
+    """
+    for kernels in batches:
+        check_order(kernels, derivative)
+    z, symbol, order = redshifts(z), kind_of(data).symbol, int(derivative)
+    mixture = _Mixture(data, batches, weights, order)
+    if len(weights) > 1 and len(z) > _FINE_GRID < len(distinct := np.unique(z)):
+        moments = refined(mixture.moments, distinct, mixture.nodes)
+        mean, variance = moments[:, np.searchsorted(distinct, z)]
+    else:
+        mean, variance = mixture.moments(z)
+    if (rough := np.isnan(mean := mean + mean_at(data, z, order))).any():
+        raise DataError(f"The mean has no derivative of order {order} at z = {z[rough][0]:g}.")
+    power = f"^{order}" if order > 1 else ""
+    return Band(
+        z,
+        mean,
+        np.sqrt(variance),
+        extrapolated(data, z),
+        make_covariance=partial(mixture.covariance, z),
+        symbol=f"d{power}{symbol}/dz{power}" if order else symbol,
+        unit=data.unit,
+    )
+
+
+class _Mixture:
+    """One derivative under weighted kernels, each with the observations that suffice for it.
+
+    By the law of total variance, it has the kernels' mean variance plus that of their means.
+    """
+
+    def __init__(
+        self, data: Dataset, batches: Sequence[Kernel], weights: Array, order: int
+    ) -> None:
+        self.kind, self.order, self.groups, start = data.kind, order, [], 0
+        likelihood = likelihood_of(data)
+        for kernels in batches:
+            for observations, rows in likelihood.sufficient(kernels):
+                self.groups.append((observations, kernels[rows], weights[start + rows]))
+            start += len(kernels)
+
+    @property
+    def nodes(self) -> Array:
+        """The redshifts of the finest observations."""
+        x = max((group[0].x for group in self.groups), key=len)
+        return redshift(self.kind, x)
+
+    def moments(self, z: Array) -> Array:
+        """The mean and the variance."""
+        x, operator = coordinate(self.kind, z), chain_rule(self.kind, z, self.order)
+        first: Any = None
+        shift = squares = 0.0
+        for kernels, weights, means, explained in self._conditioned(x, operator):
+            variances = kernels[:, None].variance(x, operator) - np.vecdot(explained, explained)
+            if not np.all(variances >= 0):
+                raise DataError(UNTRUSTWORTHY)
+            first = means[0] if first is None else first  # sums about it lose no digits
+            shift = shift + weights @ (means - first)
+            squares = squares + weights @ (variances + (means - first) ** 2)
+        return np.array([first + shift, squares - shift**2])
+
+    def covariance(self, z: Array) -> Array:
+        """The covariance between the redshifts."""
+        x, operator = coordinate(self.kind, z), chain_rule(self.kind, z, self.order)
+        total, parts = np.zeros((len(z), len(z))), []
+        for kernels, weights, means, explained in self._conditioned(x, operator):
+            prior = kernels[:, None, None].covariance(x[:, None], _column(operator), x, operator)
+            total += np.tensordot(weights, prior - explained @ explained.mT, axes=1)
+            parts.append((weights, means))
+        weights, means = map(np.concatenate, zip(*parts, strict=True))
+        return _total(total, _spread(weights, means))
+
+    def _conditioned(
+        self, x: Array, operator: Derivative
+    ) -> Iterator[tuple[Kernel, Array, Array, Array]]:
+        """A few kernels at a time, with their weights and what `_condition` gives."""
+        for observations, kernels, weights in self.groups:
+            step = max(1, BLOCK // (len(observations.x) * len(x) + 1))
+            for rows, factors in observations.factorise(kernels):
+                for part in (slice(start, start + step) for start in range(0, len(rows), step)):
+                    some = kernels[rows[part]]
+                    found = _condition(observations, factors[part], some, x, operator)
+                    yield some, weights[rows[part]], *found
+
+
+def _condition(
+    observations: Observations, factors: Array, kernels: Kernel, x: Array, operator: Derivative
+) -> tuple[Array, Array]:
+    """For each kernel the mean K*M⁻¹y, and V such that VVᵀ = K*M⁻¹K*ᵀ."""
+    n = len(observations.x)
+    cross = kernels[:, None, None].covariance(x[:, None], _column(operator), observations.x, {0: 1})
+    for factor, rows in zip(factors, cross, strict=True):
+        if rows.size:
+            rows[:] = dtrtrs(factor[:n, :n].T, rows.T, lower=1, overwrite_b=1)[0].T
+    return np.matvec(cross, factors[:, :n, n]), cross
 
 
 def joint_posteriors(
@@ -55,24 +138,26 @@ def joint_posteriors(
     It comes as the mean, the covariance, and the rounding error of each variance.
     """
     x, orders = coordinate(data.kind, z), range(highest + 1)
-    factors = [chain_rule(data.kind, z, order) for order in orders]
+    operators = [chain_rule(data.kind, z, order) for order in orders]
+    given = np.concatenate([mean_at(data, z, order) for order in orders])
     lags, where = np.unique(x[:, None] - x, return_inverse=True)  # a grid repeats most of them
-    for kernels in batches:
-        for index, observations in enumerate(likelihood_of(data).sufficient(kernels)):
-            kernel = kernels[index]
-            parts = [_condition(observations, kernel, x, each) for each in factors]
-            mean, explained = map(np.hstack, zip(*parts, strict=True))
-            by_order = [values[where] for values in kernel.derivatives(lags, 2 * highest)]
-            covariance = explained.T @ -explained
-            blocks = covariance.reshape(len(orders), len(z), len(orders), len(z))
+    for kernel in (kernels[[index]] for kernels in batches for index in range(len(kernels))):
+        ((observations, _),) = likelihood_of(data).sufficient(kernel)
+        ((_, factors),) = observations.factorise(kernel)
+        parts = [_condition(observations, factors, kernel, x, each) for each in operators]
+        (mean,), (explained,) = map(np.hstack, zip(*parts, strict=True))
+        covariance = explained @ -explained.T
+        blocks = covariance.reshape(len(orders), len(z), len(orders), len(z))
+        for term in kernel[0].terms:
+            by_order = [values[where] for values in term.derivatives(lags, 2 * highest)]
             for i, j in combinations_with_replacement(orders, 2):
-                columns = {k: c[:, None] for k, c in factors[i].items()}
-                blocks[i, :, j] += _differentiated(by_order, columns, factors[j])
+                left, right = _column(operators[i]), operators[j]
+                blocks[i, :, j] += term.differentiated(by_order, x[:, None], left, x, right)
                 if i != j:
                     blocks[j, :, i] = blocks[i, :, j].T
-            if not np.all((variance := covariance.diagonal()) >= 0):
-                raise DataError(UNTRUSTWORTHY)
-            yield mean, covariance, _ROUNDING * (variance + np.sum(explained**2, axis=0))
+        if not np.all((variance := covariance.diagonal()) >= 0):
+            raise DataError(UNTRUSTWORTHY)
+        yield mean + given, covariance, _ROUNDING * (variance + np.vecdot(explained, explained))
 
 
 def extrapolated(data: Dataset, z: Array) -> Array:
@@ -82,88 +167,46 @@ def extrapolated(data: Dataset, z: Array) -> Array:
 
 def mix(bands: Sequence[Band], weights: Array) -> Band:
     """The mean and covariance of a mixture of bands at the same redshifts."""
-    means = np.array([band.mean for band in bands])
-    variances = np.array([band.std**2 for band in bands])
-    within = partial(_weighted_covariance, bands, weights)
-    z, outside, symbol, unit = bands[0].z, bands[0].extrapolated, bands[0].symbol, bands[0].unit
-    return _mixture(z, outside, weights, means, variances, within, symbol, unit)
+    means, first = np.array([band.mean for band in bands]), bands[0]
+    spread = _spread(weights, means)
+    return Band(
+        first.z,
+        weights @ means,
+        np.sqrt(weights @ [band.std**2 for band in bands] + np.sum(spread**2, axis=0)),
+        first.extrapolated,
+        make_covariance=partial(_mixed_covariance, bands, weights, spread),
+        symbol=first.symbol,
+        unit=first.unit,
+    )
 
 
 def check_order(kernels: Kernel, derivative: int) -> None:
     """Refuse a derivative that the kernels' functions do not have."""
     if derivative not in range(HIGHEST_DERIVATIVE + 1):
         raise DataError(f"derivative must be 0 to {HIGHEST_DERIVATIVE}, not {derivative!r}.")
-    if derivative > kernels.smoothness:
-        names = "+".join(term.name for term in kernels.terms)
+    if derivative and derivative > kernels.smoothness:
+        factors = [factor for term in kernels.terms for factor in term.factors]
+        name = min(factors, key=lambda factor: np.min(factor.smoothness)).name
+        other = f"a prior with nu above {derivative}, or " * (name == "matern")
         raise DataError(
-            f"The {names} kernel has no derivative of order {derivative}: its functions have only "
-            f"{kernels.smoothness}. Choose a smoother kernel, such as m72 or rbf."
+            f"The {name} kernel has no derivative of order {derivative}: its functions have only "
+            f"{kernels.smoothness:g}. Choose {other}a smoother kernel, such as m72 or rbf."
         )
 
 
-def _condition(
-    observations: Observations, kernel: Kernel, x: Array, factors: Factors
-) -> tuple[Array, Array]:
-    """The mean K*M⁻¹y, and V such that VᵀV = K*M⁻¹K*ᵀ."""
-    n = len(observations.x)
-    factor = next(observations.factorise(kernel[None]))[1][0]
-    by_order = kernel.derivatives(x[:, None] - observations.x, max(factors))
-    cross = sum(c[:, None] * by_order[k] for k, c in factors.items())
-    explained = dtrtrs(factor[:n, :n].T, np.transpose(cross), lower=1)[0]
-    return factor[:n, n] @ explained, explained
+def _column(operator: Derivative) -> Derivative:
+    return {order: coefficient[:, None] for order, coefficient in operator.items()}
 
 
-def _prior(kernel: Kernel, lag: Array, left: Factors, right: Factors) -> Array:
-    return _differentiated(kernel.derivatives(lag, 2 * max(left)), left, right)
+def _spread(weights: Array, means: Array) -> Array:
+    """Rows whose inner products are the covariance of the means."""
+    return np.sqrt(weights)[:, None] * (means - weights @ means)
 
 
-def _differentiated(by_order: list[Array], left: Factors, right: Factors) -> Array:
-    """K differentiated by both arguments; each derivative by the second changes the sign."""
-    terms = [a * b * (-1) ** j * by_order[k + j] for k, a in left.items() for j, b in right.items()]
-    return sum(terms[1:], terms[0])
+def _mixed_covariance(bands: Sequence[Band], weights: Array, spread: Array) -> Array:
+    return _total(np.tensordot(weights, [band.covariance for band in bands], axes=1), spread)
 
 
-def _mean_covariance(
-    sources: list[Observations], kernels: Kernel, weights: Array, x: Array, factors: Factors
-) -> Array:
-    columns = {k: c[:, None] for k, c in factors.items()}
-    total = np.zeros((len(x), len(x)))
-    for index, observations in enumerate(sources):
-        explained = _condition(observations, kernels[index], x, factors)[1]
-        prior = _prior(kernels[index], x[:, None] - x, columns, factors)
-        total += weights[index] * (prior - explained.T @ explained)
-    return total
-
-
-def _weighted_covariance(bands: Sequence[Band], weights: Array) -> Array:
-    return np.tensordot(weights, [band.covariance for band in bands], axes=1)
-
-
-def _mixture(
-    z: Array,
-    outside: Array,
-    weights: Array,
-    means: Array,
-    variances: Array,
-    within: partial,
-    symbol: str,
-    unit: str,
-) -> Band:
-    """The law of total variance: the parts' mean variance plus the variance of their means."""
-    mean = weights @ means
-    spread = np.sqrt(weights)[:, None] * (means - mean)
-    std = np.sqrt(weights @ variances + np.einsum("ij,ij->j", spread, spread))
-    return Band(
-        z,
-        mean,
-        std,
-        outside,
-        make_covariance=partial(_total, within, spread),
-        symbol=symbol,
-        unit=unit,
-    )
-
-
-def _total(within: partial, spread: Array) -> Array:
-    total = within() + spread.T @ spread
+def _total(within: Array, spread: Array) -> Array:
+    total = within + spread.T @ spread
     return (total + total.T) / 2

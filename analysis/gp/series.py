@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import reduce
 from math import factorial
 from typing import Any
 
@@ -44,18 +45,30 @@ def _exp(a: Any) -> list[Any]:
     return f
 
 
-def _log1p(a: Any) -> list[Any]:
-    """Solve (1 + a) f′ = a′ term by term."""
-    f = [np.log1p(a[0])]
+def _logarithm(value: Any, base: Any, a: Any) -> list[Any]:
+    """Solve (base + a − a₀) f′ = a′ term by term, from f₀ = value."""
+    f = [value]
     for n in range(1, len(a)):
-        f.append((a[n] - sum(j * f[j] * a[n - j] for j in range(1, n)) / n) / (1 + a[0]))
+        f.append((a[n] - sum(j * f[j] * a[n - j] for j in range(1, n)) / n) / base)
+    return f
+
+
+def _quotient(a: Any, b: Any) -> list[Any]:
+    """Solve b f = a term by term."""
+    f: list[Any] = []
+    for n in range(len(a)):
+        f.append((a[n] - sum(f[j] * b[n - j] for j in range(n))) / b[0])
     return f
 
 
 _RULES: dict[np.ufunc, Any] = {
     np.add: lambda a, b: [x + y for x, y in zip(a, b, strict=True)],
     np.subtract: lambda a, b: [x - y for x, y in zip(a, b, strict=True)],
+    np.negative: lambda a: [-x for x in a],
     np.multiply: _product,
+    np.divide: _quotient,
+    np.power: lambda a, n: reduce(_product, [a] * n[0]),  # for a whole number from 1
     np.exp: _exp,
-    np.log1p: _log1p,
+    np.log: lambda a: _logarithm(np.log(a[0]), a[0], a),
+    np.log1p: lambda a: _logarithm(np.log1p(a[0]), 1 + a[0], a),
 }

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from functools import cache
-from itertools import combinations
+from itertools import combinations, islice
+from itertools import count as count_from
 
 import numpy as np
 
@@ -55,10 +56,11 @@ def climb(
         # A trust region, which grows slowly on success and shrinks fast on failure.
         radius[active] *= np.where(better, 1.5, 0.25)
 
-        values, here = samples[:, 0], points[active]
-        near = np.abs(here[:, None] - points).max(axis=2) < _SAME_HILL
-        beaten = (near & (values > values[active, None])).any(axis=1)
-        active = active[~beaten & (values[active] > -np.inf)]
+        values = samples[:, 0]
+        if count > 1:
+            near = np.abs(points[active, None] - points).max(axis=2) < _SAME_HILL
+            active = active[~(near & (values > values[active, None])).any(axis=1)]
+        active = active[values[active] > -np.inf]
         here, rise = points[active], samples[active] - values[active, None]
         gradient, hessian = rise @ slope, (rise @ curvature).reshape(-1, dimension, dimension)
         free = np.where(gradient > 0, here < bounds[1], here > bounds[0])
@@ -84,3 +86,9 @@ def _newton_step(
     along = (gradient[:, None] @ axes)[:, 0]
     along /= np.maximum(np.abs(curvatures), np.abs(along) / radius[:, None] + 1e-300)
     return (axes @ along[:, :, None])[:, :, 0] * free, np.abs(along).max(axis=1)
+
+
+def lattice(count: int, dimension: int) -> Array:
+    """Evenly scattered points of the unit cube: multiples of square roots of primes, modulo 1."""
+    primes = (n for n in count_from(2) if all(n % divisor for divisor in range(2, n)))
+    return np.outer(np.arange(1, count + 1), np.sqrt(list(islice(primes, dimension)))) % 1

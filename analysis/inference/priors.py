@@ -11,10 +11,12 @@ import numpy as np
 from analysis.common.arrays import Array
 from analysis.common.errors import DataError
 from analysis.datasets.dataset import Dataset
-from analysis.gp.kernels import Kernel, family, kernel_name
+from analysis.gp.expressions import expression, kernel_name
+from analysis.gp.families import HIGHEST_NU
 from analysis.gp.kinds import KINDS, kind_of
 from analysis.gp.likelihood import likelihood_of
-from analysis.inference.fit import data_scales, fit, search_bounds
+from analysis.inference.fit import fit
+from analysis.inference.maxima import data_scales, search_bounds
 from analysis.inference.optimise import climb
 
 Range = tuple[float, float]
@@ -31,12 +33,25 @@ _PAPER_ROWS = 40  # in the larger of those sets; a set with more is spared its c
 _ROOM = 1.5  # a default box reaches this far past an optimum, as the paper's does in A on cc31
 _MOST_WIDENING = 3.0  # of a default box; see `default_box`
 _ALPHA_HIGH = 2.0  # the top of the paper's range for the gene α
+_POWER_HIGH = 5.0  # and of that for the power n
+_RATIO_HIGH = 2.0  # so that either of two amplitudes is as likely to be the larger
+_NU = (1.5, 10.0)  # from M32, the roughest of our kernels that has a slope, to nearly RBF
+_SYMBOLS = {
+    "amplitude": "A",
+    "length": "l",
+    "alpha": "α",
+    "nu": "ν",
+    "power": "n",
+    "ratio": "ratio",
+}
 _LOG_DECADES = 2  # the depth of a default log-uniform range, which holds 99% of the uniform one
 
 
 @dataclass(frozen=True)
 class Prior:
-    """Independent priors on the hyperparameters, for `evidence` and `abc_smc`.
+    """Independent priors on the hyperparameters, for `evidence`, `search` and `abc_smc`.
+
+    A range holds for every hyperparameter of its kind in an expression.
 
     Parameters
     ----------
@@ -45,6 +60,9 @@ class Prior:
         default for the data. `alpha` concerns "rq" alone.
     scale : str
         "uniform" or "log-uniform", for all the ranges.
+    nu, power, ratio : (low, high) or float, optional
+        Likewise, for the ν of "matern", the n of "m52^n", and the relative amplitudes in the second
+        bracket of a product.
 
     Examples
     --------
@@ -57,11 +75,14 @@ class Prior:
     length: Range | float | None = None
     alpha: Range | float | None = None
     scale: Scale = "uniform"
+    nu: Range | float | None = None
+    power: Range | float | None = None
+    ratio: Range | float | None = None
 
     def __post_init__(self) -> None:
         if self.scale not in ("uniform", "log-uniform"):
             raise DataError(f"scale must be 'uniform' or 'log-uniform', not {self.scale!r}.")
-        for name in family("rq").parameters:
+        for name in _SYMBOLS:
             if (given := getattr(self, name)) is not None:
                 object.__setattr__(self, name, self._checked(name, given))
 
@@ -80,6 +101,8 @@ class Prior:
             )
         if low == 0 and self.scale == "log-uniform":
             raise DataError(f"A log-uniform {name} prior must start above 0.")
+        if name == "nu" and high > HIGHEST_NU:
+            raise DataError(f"The nu prior may reach {HIGHEST_NU:g}. Beyond, the kernel is rbf.")
         return low, high
 
     def completed(self, data: Dataset) -> Prior:
@@ -87,15 +110,22 @@ class Prior:
         highs = {"alpha": _ALPHA_HIGH}
         if self.amplitude is None or self.length is None:
             highs["amplitude"], highs["length"] = default_box(data)
-        depth = 0.0 if self.scale == "uniform" else 10.0**-_LOG_DECADES
         missing: dict[str, Any] = {
-            name: (high * depth, high) for name, high in highs.items() if not getattr(self, name)
+            name: self._up_to(high) for name, high in highs.items() if not getattr(self, name)
         }
         return replace(self, **missing)
 
+    def _up_to(self, high: float) -> Range:
+        return high * (0.0 if self.scale == "uniform" else 10.0**-_LOG_DECADES), high
+
+    def range_of(self, kind: str) -> Range:
+        """The range of a kind of hyperparameter, once the prior is `completed`."""
+        defaults = {"nu": _NU, "power": self._up_to(_POWER_HIGH), "ratio": self._up_to(_RATIO_HIGH)}
+        return getattr(self, kind) or defaults[kind]
+
     def box(self, kernel: str) -> Array:
         """The lower and the upper corner for a kernel's hyperparameters."""
-        return np.transpose([getattr(self, name) for name in family(kernel).parameters])
+        return np.transpose([self.range_of(kind) for kind in expression(kernel).kinds])
 
     def free(self, kernel: str) -> Array:
         """Which of a kernel's hyperparameters are not fixed."""
@@ -110,12 +140,16 @@ class Prior:
 
     def axis_limits(self, parameter: str) -> Range:
         """The ends of a hyperparameter's axis in a figure: its range, or one around its value."""
-        low, high = getattr(self, parameter)
+        low, high = self.range_of(parameter)
         return (low, high) if low < high else (0.5 * low, 1.5 * high)
 
     def from_unit_cube(self, kernel: str, unit: Array) -> Array:
         """Hyperparameters that follow the prior, from uniform numbers."""
-        low, high = self.box(kernel)
+        return self.quantiles(expression(kernel).kinds, unit)
+
+    def quantiles(self, kinds: Iterable[str], unit: Array) -> Array:
+        """The same for any kinds of hyperparameter, which run along the last axis."""
+        low, high = np.transpose([self.range_of(kind) for kind in kinds])
         return low + (high - low) * unit if self.scale == "uniform" else low * (high / low) ** unit
 
     def log_density(self, kernel: str, points: Array) -> Array:
@@ -131,9 +165,11 @@ class Prior:
         """A sentence for each kernel whose likelihood peaks outside the box."""
         notes = []
         for kernel in map(kernel_name, kernels):
-            for name, value in self._peak(data, kernel).items():
-                low, high = getattr(self, name)
-                if low < high and not low <= value <= high:
+            # A part that the fit switches off has hyperparameters that mean nothing.
+            idle = fit(data, kernel).on_bound if len(expression(kernel).parts) > 1 else ()
+            peak = self._peak(data, kernel).items()
+            for (name, value), low, high in zip(peak, *self.box(kernel), strict=True):
+                if low < high and not low <= value <= high and name not in idle:
                     notes.append(
                         f"The prior cuts off the likelihood of {kernel}: it peaks at {name} = "
                         f"{value:.3g}, outside ({low:.3g}, {high:.3g})."
@@ -145,19 +181,20 @@ class Prior:
         best, free = fit(data, kernel).parameters, self.free(kernel)
         if free.all():
             return best
-        bounds = search_bounds(data)[:, : len(free)]
+        bounds = search_bounds(data, kernel)
         bounds[:, ~free] = np.log(self.box(kernel)[0, ~free])
         start, likelihood = np.log([list(best.values())]).clip(*bounds), likelihood_of(data)
-        peak = climb(lambda p: likelihood(Kernel.from_logs(kernel, p)), start, bounds)[0][0]
+        peak = climb(lambda p: likelihood(expression(kernel).from_logs(p)), start, bounds)[0][0]
         return dict(zip(best, np.exp(peak).tolist(), strict=True))
 
     def describe(self, kernels: Iterable[str] = ()) -> str:
-        """The scale and the ranges, with that of α if one of the kernels has it."""
-        has_alpha = "rq" in map(kernel_name, kernels)
+        """The scale, and the ranges of A, l and whatever else the kernels have."""
+        kinds = {kind for kernel in kernels for kind in expression(kernel).kinds}
         ranges: dict[str, Any] = {
-            "A": self.amplitude,
-            "l": self.length,
-            "α": has_alpha and self.alpha,
+            symbol: getattr(self, kind)
+            if symbol in ("A", "l")
+            else kind in kinds and self.range_of(kind)
+            for kind, symbol in _SYMBOLS.items()
         }
         parts = [
             f"{name} in ({r[0]:.4g}, {r[1]:.4g})" if r[0] < r[1] else f"{name} fixed at {r[0]:.4g}"

@@ -23,8 +23,9 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Process(Result):
-    """The paper's zero-mean GP. `covariance_function` is a batch of one kernel."""
+    """A GP on the `residuals`, which are the data less its mean, with a batch of one kernel."""
 
+    residuals: Dataset
     covariance_function: Kernel
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -34,7 +35,7 @@ class Process(Result):
     @cached_property
     def log_likelihood(self) -> float:
         """ln L, Eq. 2.3."""
-        value = float(likelihood_of(self.data)(self.covariance_function)[0])
+        value = float(likelihood_of(self.residuals)(self.covariance_function)[0])
         if np.isnan(value):
             raise DataError(UNTRUSTWORTHY)
         return value
@@ -63,7 +64,7 @@ class Process(Result):
         >>> import analysis as hg
         >>> slope = hg.fit(hg.load("cc31"), "m52").predict([0, 1], derivative=1)
         """
-        return predict(self.data, self.covariance_function, np.ones(1), z, derivative)
+        return predict(self.residuals, [self.covariance_function], np.ones(1), z, derivative)
 
     @overload
     def derive(self, function: Function, z: None = None) -> Estimate: ...
@@ -94,10 +95,12 @@ class Process(Result):
         >>> q = fit.derive(lambda u: (1 + u.z) * u.df / u.f - 1, [0, 0.5, 1])
         >>> growth = fit.derive(lambda u: u.at(1).f / u.at(0).f)
         """
-        return derive(self.data, [self.covariance_function], np.ones(1), function, z)
+        return derive(self.residuals, [self.covariance_function], np.ones(1), function, z)
 
     def to_gpy(self) -> "GPy.core.GP":
         """The same process as a GPy model. Its input is z, or ln z for supernovae.
+
+        Brackets are multiplied out, so GPy's `optimize` would free what their terms share.
 
         Returns
         -------
@@ -110,7 +113,7 @@ class Process(Result):
         """
         from analysis.gp.gpy_bridge import to_gpy
 
-        return to_gpy(likelihood_of(self.data).full, self.covariance_function[0])
+        return to_gpy(self.residuals, self.covariance_function[0])
 
 
 def chi_squared(data: Dataset, curve: ArrayLike) -> float:

@@ -1,5 +1,6 @@
 """One kernel's evidence, by Gauss–Legendre quadrature in the logarithms of its hyperparameters."""
 
+from collections.abc import Mapping
 from functools import cache, reduce
 
 import numpy as np
@@ -7,27 +8,23 @@ import numpy as np
 from analysis.common.arrays import Array
 from analysis.common.errors import DataError
 from analysis.datasets.dataset import Dataset
-from analysis.gp.kernels import Kernel
+from analysis.gp.expressions import expression
 from analysis.gp.likelihood import UNTRUSTWORTHY, likelihood_of
-from analysis.inference.fit import search_bounds
+from analysis.inference.maxima import search_bounds
 from analysis.inference.optimise import climb
 from analysis.inference.posterior import Posterior
 from analysis.inference.priors import Prior
 
+MOST_AXES = 3  # with more hyperparameters, a rule that resolves the posterior has too many nodes
 TOLERANCE = 0.002  # on ln Z between two rules, of which the finer is kept: 0.2% of a probability
 _DEPTH = 12.0  # the integrand is followed down to e⁻¹² of its peak; the rest is far below that
-_SURVEY_STEP = (0.8, 0.6, 2.5)  # of the first look in ln A, ln l and ln α: about a hill's width
+# Of the first look, in the logarithm: about a hill's width. Any other kind is as broad as α.
+_SURVEY_STEP = {"amplitude": 0.8, "length": 0.6, "alpha": 2.5}
 _RESOLVED = 1.6  # the mean change of the log-integrand between nodes; about one node for each σ
-_FIRST_NODES = (
-    14,
-    14,
-    10,
-)  # in ln A, ln l and ln α: one for each σ of a Gaussian cut at that depth
+_FIRST_NODES = {"amplitude": 14, "length": 14, "alpha": 10}  # one for each σ, down to that depth
 _GROWTH = 1.45  # of the nodes along an axis, so that each rule in two dimensions costs double
 _MOST_NODES = 2_000_000  # some seconds of work, and a few hundred megabytes
-_MOST_ZOOMS = (
-    8  # each at least halves the region; a limit, so that widening cannot undo it for ever
-)
+_MOST_ZOOMS = 8  # each at least halves the region; a limit, lest widening undo it for ever
 
 _legendre = cache(np.polynomial.legendre.leggauss)
 
@@ -40,12 +37,12 @@ class _Integrand:
         self.top, self.free = -np.inf, prior.free(kernel)
         low, high = prior.box(kernel)
         # A range that starts at 0 is followed far below both its top and the data's own scale.
-        tiny = np.minimum(1e-5 * high, np.exp(search_bounds(data)[0, : len(high)]))
+        tiny = np.minimum(1e-5 * high, np.exp(search_bounds(data, kernel)[0]))
         self.bounds = np.log([np.where(low > 0, low, tiny), high])
 
     def __call__(self, points: Array) -> Array:
-        flat = points.reshape(-1, points.shape[-1])
-        kernels = Kernel.from_logs(self.kernel, flat)
+        flat = points.reshape(-1, points.shape[-1], order="F")  # kernels of one shape side by side
+        kernels = expression(self.kernel).from_logs(flat)
         offset = self.prior.log_density(self.kernel, np.exp(flat)) + flat[:, self.free].sum(axis=1)
         if self.top == -np.inf:
             values = self.likelihood.scan(kernels, _DEPTH, offset)
@@ -53,7 +50,7 @@ class _Integrand:
             values = self.likelihood(kernels, self.top - _DEPTH - offset) + offset
         inside = np.all((self.bounds[0] <= flat) & (flat <= self.bounds[1]), axis=1)
         self.top = np.fmax.reduce(values[inside], initial=self.top)
-        return values.reshape(points.shape[:-1])
+        return values.reshape(points.shape[:-1], order="F")
 
 
 def integrate(data: Dataset, kernel: str, prior: Prior) -> Posterior:
@@ -62,7 +59,7 @@ def integrate(data: Dataset, kernel: str, prior: Prior) -> Posterior:
     region, peaks = _locate(integrand)
     zooms = 0
     free, (lowest, highest) = prior.free(kernel), prior.box(kernel)
-    sizes = np.where(free, _FIRST_NODES[: len(free)], 1)
+    sizes = np.where(free, _by_axis(_FIRST_NODES, kernel), 1)
     previous = None
     while sizes.prod() <= _MOST_NODES:
         nodes, widths = _rule(region, sizes)
@@ -102,6 +99,10 @@ def integrate(data: Dataset, kernel: str, prior: Prior) -> Posterior:
     )
 
 
+def _by_axis(table: Mapping[str, float], kernel: str) -> Array:
+    return np.array([table.get(kind, table["alpha"]) for kind in expression(kernel).kinds])
+
+
 def _grid(axes: list[Array]) -> Array:
     return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
 
@@ -116,7 +117,7 @@ def _rule(region: Array, sizes: Array) -> tuple[list[Array], list[Array]]:
 def _locate(integrand: _Integrand) -> tuple[Array, Array]:
     """A box around all that a survey of the prior finds, and the peaks climbed from its best."""
     low, high = integrand.bounds
-    steps = np.array(_SURVEY_STEP[: len(low)])
+    steps = _by_axis(_SURVEY_STEP, integrand.kernel)
     counts = np.ceil((high - low) / steps).astype(int) + 1
     points = _grid([np.linspace(*ends) for ends in zip(low, high, counts, strict=True)])
     values = np.fmax(integrand(points), -np.inf).ravel()
@@ -168,7 +169,8 @@ def _refuse_if_unreachable(mass: Array, failed: Array, kernel: str) -> None:
 
     At a fixed amplitude it is the smoother kernels, of larger l or α, that cannot be evaluated.
     """
-    axes = [0] if len(mass) > 1 else range(1, mass.ndim)
+    amplitudes = [k for k, kind in enumerate(expression(kernel).kinds) if kind == "amplitude"]
+    axes = [k for k in amplitudes if mass.shape[k] > 1] or range(mass.ndim)
     brink = sum(np.delete(mass, -1, axis)[np.delete(failed, 0, axis)].sum() for axis in axes)
     if brink > TOLERANCE / 10:
         raise DataError(f"The posterior of {kernel} reaches amplitudes where {UNTRUSTWORTHY}")

@@ -1,5 +1,6 @@
 """The look that all figures share."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,14 +17,31 @@ if TYPE_CHECKING:
 WIDTH = 5.4  # inches
 INK, GREY = "#222222", "#777777"
 # The colours are Okabe and Ito's, which stay apart under colour blindness.
-KERNEL_STYLES: dict[str, dict[str, Any]] = {
+_FAMILY_STYLES: dict[str, dict[str, Any]] = {
     "rbf": {"color": "#0072B2", "linestyle": "-"},
     "rq": {"color": "#E69F00", "linestyle": (0, (6, 1.5))},
     "chy": {"color": "#CC79A7", "linestyle": (0, (5, 1.2, 1, 1.2, 1, 1.2))},
     "m32": {"color": "#56B4E9", "linestyle": (0, (2, 1))},
     "m52": {"color": "#D55E00", "linestyle": "--"},
     "m72": {"color": "#009E73", "linestyle": "-."},
+    # Past Okabe and Ito's, these are Paul Tol's.
+    "m92": {"color": "#999933", "linestyle": (0, (8, 1.5, 1, 1.5))},
+    "matern": {"color": "#AA4499", "linestyle": (0, (3, 1, 3, 1, 1, 1))},
+    "constant": {"color": GREY, "linestyle": (0, (1, 2))},
+    "linear": {"color": "#44AA99", "linestyle": (0, (10, 3))},
 }
+
+
+class _KernelStyles(dict[str, dict[str, Any]]):
+    """Each family's line. An expression has its last part's colour, and a dash for each part."""
+
+    def __missing__(self, expression: str) -> dict[str, Any]:
+        names = re.findall(r"\w+", expression.replace("^n", ""))
+        dashes = [4, 1] * len(names) + [1, 1] * expression.count("*") + [1, 3]
+        return {"color": _FAMILY_STYLES[names[-1]]["color"], "linestyle": (0, tuple(dashes))}
+
+
+KERNEL_STYLES = _KernelStyles(_FAMILY_STYLES)
 
 
 def use_style() -> None:

@@ -9,7 +9,7 @@ from analysis.common.errors import DataError
 from analysis.common.threads import one_thread
 from analysis.common.units import unit_label
 from analysis.datasets import Dataset
-from analysis.gp.kernels import FAMILIES
+from analysis.gp.families import FAMILIES
 from analysis.inference.fit import Fit
 from analysis.plotting.style import KERNEL_STYLES
 from analysis.reporting.text import measured

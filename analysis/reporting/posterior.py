@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.interpolate import PchipInterpolator
 
 from analysis.common.units import bracketed
-from analysis.gp.kernels import family
+from analysis.gp.families import FAMILIES
 from analysis.plotting import style
 from analysis.reporting.curves import PROBES, kernel_curves, reconstruction
 from analysis.reporting.items import Column, Plot, Sampled, Table
@@ -146,7 +146,7 @@ def marginals(*results: Marginalised) -> Plot:
 
 def write_chains(page: Page, *results: Marginalised) -> None:
     """Each kernel's hyperparameter samples, for GetDist."""
-    labels = dict(zip(family("rq").parameters, ("A", "l", r"\alpha"), strict=True))
+    labels = dict(zip(FAMILIES["rq"].parameters, ("A", "l", r"\alpha"), strict=True))
     for found in results:
         for kernel in found.evidence.posteriors:
             samples = found.evidence.samples(kernel, seed=page.settings.seed)

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtr
 
-from analysis.gp.kernels import FAMILIES, Kernel
+from analysis.gp.families import FAMILIES
+from analysis.gp.kernels import Kernel
 from analysis.plotting import style
 from analysis.reporting.curves import PROBES, kernel_curves, reconstruction
 from analysis.reporting.items import Column, Plot, Table
@@ -23,9 +24,8 @@ def shapes() -> Plot:
     """Every kernel at unit amplitude and length."""
     figure, (axes,) = style.panels(2.4)
     r = np.linspace(0, 3, 121)
-    curves = {
-        n: Kernel.of(n, 1.0, *[1.0] * (len(f.parameters) - 1))(r) for n, f in FAMILIES.items()
-    }
+    names = ("rbf", "rq", "chy", "m32", "m52", "m72")
+    curves = {n: Kernel.of(n, *[1.0] * len(FAMILIES[n].parameters))(r) for n in names}
     for name, values in curves.items():
         axes.plot(r, values, label=name.upper(), **style.KERNEL_STYLES[name])
     axes.set(xlabel="$r / l$", ylabel="$K(r) / A^2$", ylim=(0, 1.03))

@@ -12,7 +12,7 @@ import pandas as pd
 
 from analysis.common.arrays import Array
 from analysis.datasets.dataset import Dataset
-from analysis.gp.kernels import Kernel, kernel_names
+from analysis.gp.expressions import expression, kernel_names
 from analysis.gp.likelihood import likelihood_of
 from analysis.inference.fit import fit
 from analysis.inference.optimise import climb
@@ -55,7 +55,7 @@ def abc_limit(
         unit = np.zeros((len(index), len(free := prior.free(name))))
         unit[:, free] = (index + 0.5) / 2**splits
         points = prior.from_unit_cube(name, unit)
-        values = likelihood(Kernel.of(name, *points.T), floor)
+        values = likelihood(expression(name).kernel(points.T), floor)
         return _Cells(index, splits, np.fmax(values, -np.inf))
 
     grids = {}
@@ -95,7 +95,7 @@ def highest_inside(data: Dataset, kernel: str, prior: Prior) -> float:
     starts = np.log([peak.clip(low, high), (low + high) / 2])
     bounds = np.log([np.maximum(low, 1e-9 * high), high])
     likelihood = likelihood_of(data)
-    return float(climb(lambda p: likelihood(Kernel.from_logs(kernel, p)), starts, bounds)[1][0])
+    return float(climb(lambda p: likelihood(expression(kernel).from_logs(p)), starts, bounds)[1][0])
 
 
 def _block(size: int, dimension: int) -> Array:

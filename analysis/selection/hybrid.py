@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import reduce
 from itertools import compress
 from numbers import Real
+from operator import add
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +15,7 @@ from numpy.typing import ArrayLike
 from analysis.common.arrays import Array
 from analysis.common.errors import DataError
 from analysis.datasets.dataset import Dataset
-from analysis.gp.kernels import Kernel, Term
+from analysis.gp.kernels import Kernel
 from analysis.gp.kinds import kind_of
 from analysis.inference.priors import Prior, prior_for
 from analysis.inference.process import Process
@@ -26,7 +28,6 @@ _AMPLITUDES = np.array([genes[0] for genes in PARTS.values()])
 _SIZES = np.array([len(genes) for genes in PARTS.values()])
 
 _ETA = 1e-3  # the paper's threshold on C·l, under which a sub-kernel pays no penalty
-_POWER_HIGH = 5.0  # the top of the paper's range for the power n
 
 
 @dataclass(frozen=True)
@@ -41,14 +42,14 @@ class GeneSpace:
         """The paper's ranges on its data. For others they follow the default prior, and so does η,
         which has the units of C·l: left at 0.001, it would let data in small units off all penalty.
         """
-        corner = prior_for(data, None).box("rq")[1]
+        corner = prior_for(data, None).box("rq^n")[1]
         kind = kind_of(data)
         for name, top in (("max_amplitude", amplitude), ("max_length", length)):
             if top is not None and not (isinstance(top, Real) and 0 < top < np.inf):
                 raise DataError(f"{name} must be a positive number, not {top!r}.")
         c, ell = corner[:2] * kind.gene_ranges
         eta = _ETA * corner[:2].prod() / np.prod(kind.paper_box)
-        c, ell, n = amplitude or c, length or ell, _POWER_HIGH
+        c, ell, n = amplitude or c, length or ell, corner[3]
         return cls(tuple(map(float, (c, ell, n, c, ell, corner[2], n, c, ell, n))), float(eta))
 
     def pays(self, chromosomes: Array) -> Array:
@@ -64,15 +65,14 @@ class GeneSpace:
 
 
 def hybrid_kernel(chromosomes: Array) -> Kernel:
-    """K = Σ C² kⁿ over the three sub-kernels, for rows of ten genes. C = 0 leaves one out."""
-    terms = []
+    """The expression "rbf^n + rq^n + m52^n", for rows of ten genes. C = 0 leaves a part out."""
+    parts = []
     for name, genes in PARTS.items():
-        amplitude, *form, power = chromosomes[:, genes].T
+        amplitude, *others = chromosomes[:, genes].T
         if amplitude.any():
-            present = tuple(np.where(amplitude > 0, gene, 1.0) for gene in form)
-            terms.append(Term(name, amplitude, present, power))
-    nothing = np.zeros(len(chromosomes))
-    return Kernel(tuple(terms)) if terms else Kernel.of("rbf", nothing, nothing + 1)
+            *form, power = (np.where(amplitude > 0, gene, 1.0) for gene in others)
+            parts.append(Kernel.of(name, amplitude, *form, power=power))
+    return reduce(add, parts) if parts else Kernel.of("constant", np.zeros(len(chromosomes)))
 
 
 def penalty(data: Dataset, k_eff: Any) -> Any:
@@ -94,7 +94,7 @@ class Hybrid(Process):
         genes = np.array(chromosome, dtype=float)
         if genes.shape != (len(GENES),) or not np.all(np.isfinite(genes) & (genes >= 0)):
             raise DataError(f"A chromosome is ten numbers, none negative: {', '.join(GENES)}.")
-        return cls(data, hybrid_kernel(genes[None]), genes, space, **more)
+        return cls(data, data, hybrid_kernel(genes[None]), genes, space, **more)
 
     @property
     def structure(self) -> str:

@@ -12,7 +12,7 @@ from analysis.common.threads import one_thread
 from analysis.datasets.dataset import Dataset
 from analysis.gp.likelihood import UNTRUSTWORTHY, likelihood_of
 from analysis.inference.fit import fit
-from analysis.inference.optimise import climb
+from analysis.inference.optimise import climb, lattice
 from analysis.inference.result import Copied
 from analysis.plotting.html import html_table
 from analysis.selection.hybrid import GENES, PARTS, GeneSpace, Hybrid, hybrid_kernel
@@ -121,7 +121,7 @@ def _search(
     starts = []
     for added in parts:
         survey = np.tile(peaks[tuple(name for name in parts if name != added)], (_SURVEY, 1))
-        survey[:, PARTS[added]] = low[PARTS[added]] * _lattice(_SURVEY, len(PARTS[added]))
+        survey[:, PARTS[added]] = low[PARTS[added]] * lattice(_SURVEY, len(PARTS[added]))
         values = np.fmax(rough(survey[:, free]), -np.inf)
         # The best point in each band of effective length l/√n, since the hills lie along it.
         length = survey[:, PARTS[added][1]] - survey[:, PARTS[added][-1]] / 2
@@ -133,8 +133,3 @@ def _search(
     if np.isnan(values).all():
         raise DataError(f"For every {'+'.join(parts)} kernel that was tried, {UNTRUSTWORTHY}")
     return embed(candidates)[np.nanargmax(values)]
-
-
-def _lattice(count: int, dimension: int) -> Array:
-    """Evenly scattered points of the unit cube: multiples of square roots of primes, modulo 1."""
-    return np.outer(np.arange(1, count + 1), np.sqrt([2, 3, 5, 7][:dimension])) % 1

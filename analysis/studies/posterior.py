@@ -12,7 +12,8 @@ from analysis.experiments.store import stored
 from analysis.gp.band import Band
 from analysis.gp.prediction import mix
 from analysis.inference.priors import PAPER_KERNELS, Prior
-from analysis.selection.evidence import Evidence, evidence, variance_between
+from analysis.selection.average import variance_between
+from analysis.selection.evidence import Evidence, evidence
 from analysis.studies.settings import Settings
 from analysis.studies.vanilla import plot_redshifts
 

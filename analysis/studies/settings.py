@@ -18,7 +18,7 @@ from analysis.common.errors import DataError, suggestion
 from analysis.cosmology.models import model_name
 from analysis.cosmology.probes.priors import PRIOR_LIMITS, gaussian
 from analysis.experiments.truths import triples
-from analysis.gp.kernels import kernel_names
+from analysis.gp.expressions import kernel_names
 from analysis.inference.priors import Prior, Scale
 
 Probe = Literal["cc", "sn", "bao", "distance", "cmb"]

@@ -1,5 +1,7 @@
 """An oracle in 50-digit arithmetic, written from the paper's equations."""
 
+from functools import cache
+
 import mpmath as mp
 import numpy as np
 import pytest
@@ -13,6 +15,13 @@ def _shape(name, length, alpha):
         return lambda r: (1 + r**2 / (2 * mp.mpf(alpha) * length**2)) ** -mp.mpf(alpha)
     if name == "chy":
         return lambda r: 1 / (1 + r**2 / length**2)
+    if name == "matern":  # whose ν comes in the place of α
+
+        def bessel(r):
+            t, nu = mp.sqrt(2 * mp.mpf(alpha)) * abs(r) / length, mp.mpf(alpha)
+            return 2 ** (1 - nu) / mp.gamma(nu) * t**nu * mp.besselk(nu, t) if t else mp.mpf(1)
+
+        return cache(bessel)
     p = (int(name[1]) - 1) // 2  # ν = p + 1/2, for which K_ν is a finite sum
 
     def matern(r):
@@ -30,11 +39,11 @@ def exact_gp():
     """A function that gives ln L, and the mean and σ at some redshifts."""
 
     @mp.workdps(50)
-    def solve(data, name, z, amplitude, length, alpha=None):
-        shape, variance = _shape(name, length, alpha), mp.mpf(amplitude) ** 2
+    def solve(data, name, z, amplitude, length, alpha=None, nu=None):
+        shape, variance = _shape(name, length, alpha or nu), mp.mpf(amplitude) ** 2
         place = mp.log if data.kind == "supernova" else mp.mpf
         x, y = [place(v) for v in data.z.tolist()], mp.matrix(data.values.tolist())
-        total = mp.matrix([[variance * shape(a - b) for b in x] for a in x])
+        total = mp.matrix([[variance * shape(abs(a - b)) for b in x] for a in x])
         factor = mp.cholesky(total + mp.matrix(data.covariance.tolist()))
 
         def whiten(vector):

@@ -3,9 +3,11 @@ import pytest
 from scipy.optimize import minimize
 
 import analysis as hg
-from analysis.gp.kernels import FAMILIES, Kernel
+from analysis.gp.families import FAMILIES
+from analysis.gp.kernels import Kernel
 from analysis.gp.likelihood import likelihood_of
-from analysis.inference.fit import runner_up, search_bounds
+from analysis.inference.fit import runner_up
+from analysis.inference.maxima import search_bounds
 from analysis.studies.recovery import draw_mock
 
 # Found independently: the hyperparameters, ln L and χ²; for H(z), also H₀ and H′(0) with their σ.
@@ -54,7 +56,7 @@ def test_units_do_not_matter(cc, unit):
 
 def brute_force(data, name):
     """SciPy's simplex from the best points of a dense grid."""
-    bounds, likelihood = search_bounds(data)[:, :2], likelihood_of(data)
+    bounds, likelihood = search_bounds(data, name), likelihood_of(data)
     grid = np.stack(np.meshgrid(*np.linspace(*bounds, 70).T), axis=-1).reshape(-1, 2)
 
     def cost(points):
@@ -84,7 +86,7 @@ def test_says_when_the_data_leave_a_hyperparameter_free(cc):
     assert "amplitude" in hg.fit(cc.with_values(np.zeros(len(cc))), "rbf").on_bound
 
 
-@pytest.mark.parametrize("name", FAMILIES)
+@pytest.mark.parametrize("name", [*FAMILIES, "constant + linear", "linear*m72 + rbf"])
 @pytest.mark.filterwarnings("ignore:overflow encountered in expm1")
 def test_gpy_sees_an_optimum_and_can_work_with_it(cc, name):
     fit = hg.fit(cc, name)

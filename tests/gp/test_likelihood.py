@@ -3,14 +3,15 @@ import pytest
 from scipy.linalg import cho_factor, cho_solve
 
 import analysis as hg
-from analysis.gp.kernels import FAMILIES, Kernel
+from analysis.gp.families import FAMILIES
+from analysis.gp.kernels import Kernel
 from analysis.gp.likelihood import likelihood_of
 from analysis.inference.fit import Fit
 
 
 def dense(data, kernel):
     x = np.log(data.z) if data.kind == "supernova" else data.z
-    factor = cho_factor(kernel(np.abs(x[:, None] - x)) + data.covariance)
+    factor = cho_factor(kernel.between(x[:, None], x) + data.covariance)
     quadratic = data.values @ cho_solve(factor, data.values)
     return -quadratic / 2 - np.log(factor[0].diagonal()).sum() - len(x) / 2 * np.log(2 * np.pi)
 
@@ -28,17 +29,23 @@ def survey(layout, rng, size=260):
     return hg.Dataset(z, values, np.diag(errors**2) + np.outer(z, z), kind="hubble")
 
 
-@pytest.mark.parametrize("name", FAMILIES)
+@pytest.mark.parametrize("name", [n for n in FAMILIES if "length" in FAMILIES[n].parameters])
 @pytest.mark.parametrize(
     ("source", "amplitude", "length"), [("cc31", 130, 2), ("pantheon-binned", 200, 100)]
 )
 def test_agrees_with_mpmath_and_gpy(catalogue_set, exact_gp, source, name, amplitude, length):
     data, z = catalogue_set(source), [0.001, 0.5, 2.5]
-    parameters = dict(zip(FAMILIES[name].parameters, (amplitude, length, 0.7), strict=False))
+    parameters = dict(
+        zip(
+            FAMILIES[name].parameters,
+            (amplitude, length, 1.7 if name == "matern" else 0.7),
+            strict=False,
+        )
+    )
     value, mean, std = exact_gp(data, name, z, **parameters)
 
     assert hg.log_likelihood(data, name, **parameters) == pytest.approx(value, abs=1e-5)
-    batch = parameters | {"amplitude": np.full(100, amplitude)}  # large enough to be tabulated
+    batch = parameters | {"amplitude": np.full(300, amplitude)}  # large enough to be tabulated
     assert hg.log_likelihood(data, name, **batch) == pytest.approx(value, abs=1e-5)
 
     fit = Fit.at(data, name, **parameters)

@@ -19,6 +19,7 @@ METHODS = {
     "abc_smc": lambda data: hg.abc_smc(data, generations=2, mean_cv=0.5),
     "evolve": lambda data: hg.evolve(data, population=100, generations=10),
     "best_hybrid": hg.best_hybrid,
+    "search": lambda data: hg.search(data, ["rbf", "m52"], max_parts=2, particles=256),
 }
 DOCUMENTED = [
     "gp.likelihood",
@@ -27,9 +28,12 @@ DOCUMENTED = [
     "inference.process",
     "selection.abc_smc.result",
     "selection.abc_smc.run",
+    "selection.average",
     "selection.evidence",
     "selection.genetic",
     "selection.hybrid",
+    "selection.search.result",
+    "selection.search.run",
     "selection.structures",
 ]
 

@@ -9,7 +9,9 @@ import numpy as np
 
 from analysis.common.arrays import Array
 from analysis.common.errors import DataError
-from analysis.gp.kernels import Kernel, family, kernel_names
+from analysis.gp.expressions import expression, kernel_names
+from analysis.gp.families import FAMILIES
+from analysis.gp.kernels import Kernel
 
 Span: TypeAlias = float | tuple[float, float]
 
@@ -22,6 +24,7 @@ SHORT_KERNEL = "m32"  # the roughest that leaves H two derivatives
 EDGE = 0.1
 _STEPS = {"amplitude": 0.42, "length": 0.4, "short_amplitude": 0.7, "short_length": 0.4}
 """The mean spacing, in the logarithm, of the points of the rule that stands for each range."""
+_FORM = ("amplitude", "length")  # the hyperparameters of a long part: one family's, and no more
 _MOST_TERMS = 2000  # of the sum, each of which costs a factorisation
 
 
@@ -36,7 +39,7 @@ class ShapePrior:
     Parameters
     ----------
     kernel : str or sequence of str, optional
-        The long part's kernel, or several that are equally probable: rbf, chy, m32, m52, m72.
+        The long part's kernel, or several that are equally probable: rbf, chy, m32, m52, m72, m92.
     amplitude : float or (low, high), optional
         The long part's σ. Its density in ln A falls as A⁻⁴.
     length : float or (low, high), optional
@@ -60,9 +63,9 @@ class ShapePrior:
     def __post_init__(self) -> None:
         if self.kernel is not None:
             object.__setattr__(self, "kernel", names := kernel_names(self.kernel))
-            if odd := [name for name in names if len(family(name).parameters) != 2]:
+            if odd := [name for name in names if expression(name).parameters != _FORM]:
                 raise DataError(
-                    f"The prior's kernel has an amplitude and a length, unlike {odd[0]}."
+                    f"The prior's kernel is one name, with only A and l, unlike {odd[0]}."
                 )
         for name in _STEPS:
             if (given := getattr(self, name)) is not None:
@@ -77,7 +80,7 @@ class ShapePrior:
     def smoothness(self) -> float:
         """How many derivatives the function has."""
         short = [SHORT_KERNEL] if np.any(self.short_amplitude) else []
-        return min(family(name).smoothness for name in [*(self.kernel or ()), *short])
+        return min(FAMILIES[name].smoothness for name in [*(self.kernel or ()), *short])
 
     def mixture(self, x: Array, trend: Array, power: float = LONG_POWER) -> tuple[Array, Array]:
         """The prior at `x` as a sum of Gaussians: roots of their covariances, and their shares.

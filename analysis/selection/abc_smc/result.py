@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.common.arrays import Array
 from analysis.common.errors import DataError
-from analysis.gp.kernels import family, kernel_name
+from analysis.gp.expressions import expression, kernel_name
 from analysis.inference.fit import Fit
 from analysis.inference.priors import Prior
 from analysis.inference.result import Copied, Result
@@ -91,11 +91,11 @@ class AbcRun(Result):
         """
         last = self.last_population(kernel)
         means = [
-            np.average(last[name], weights=last["weight"]) for name in family(kernel).parameters
+            np.average(last[name], weights=last["weight"]) for name in expression(kernel).parameters
         ]
         inside = np.clip(means, *self.prior.box(kernel))  # or rounding would move a fixed value
         return Fit.at(
-            self.data, kernel, **dict(zip(family(kernel).parameters, inside, strict=True))
+            self.data, kernel, **dict(zip(expression(kernel).parameters, inside, strict=True))
         )
 
     def __repr__(self) -> str:

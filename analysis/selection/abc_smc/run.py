@@ -10,7 +10,7 @@ from analysis.common.errors import DataError
 from analysis.common.progress import progress_bar
 from analysis.common.threads import one_thread
 from analysis.datasets.dataset import Dataset
-from analysis.gp.kernels import kernel_names
+from analysis.gp.expressions import kernel_names
 from analysis.gp.kinds import kind_of
 from analysis.gp.likelihood import UNTRUSTWORTHY, likelihood_of
 from analysis.inference.priors import PAPER_KERNELS, Prior, prior_for
@@ -46,7 +46,7 @@ def abc_smc(
     data : Dataset
         Three or more rows of H(z), of supernovae, of one distance or of any curve.
     kernels : str or sequence of str
-        Any of "rbf", "rq", "chy", "m32", "m52" and "m72", in any letter case.
+        Names or expressions, as in `fit`.
     seed : int
         The same seed gives the same run.
     prior : Prior, optional

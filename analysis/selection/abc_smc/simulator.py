@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from analysis.common.arrays import Array
-from analysis.gp.kernels import Kernel, family
+from analysis.gp.expressions import expression
 from analysis.gp.likelihood import Likelihood
 from analysis.inference.priors import Prior
 
@@ -25,7 +25,7 @@ class Simulator:
         self, kernel: str, likelihood: Likelihood, prior: Prior, rng: np.random.Generator
     ) -> None:
         self.kernel, self.likelihood, self.prior, self.rng = kernel, likelihood, prior, rng
-        self.names, self.free = family(kernel).parameters, prior.free(kernel)
+        self.names, self.free = expression(kernel).parameters, prior.free(kernel)
         self.floor, self.failures = -np.inf, 0
         self._queue: list[list[float]] = []
         self._known: dict[tuple[float, ...], tuple[float, float]] = {}
@@ -70,7 +70,7 @@ class Simulator:
         inside = np.all((points > 0) & (low <= points) & (points <= high), axis=1)
         density, distance = np.zeros(len(points)), np.full(len(points), FAILED)
         density[inside] = np.exp(self.prior.log_density(self.kernel, points[inside]))
-        values = self.likelihood(Kernel.of(self.kernel, *points[inside].T), self.floor)
+        values = self.likelihood(expression(self.kernel).kernel(points[inside].T), self.floor)
         distance[inside] = np.fmin(-values, FAILED)
         for point, *pair in zip(points.tolist(), density.tolist(), distance.tolist(), strict=True):
             self._known.setdefault(tuple(point), (pair[0], pair[1]))

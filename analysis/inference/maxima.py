@@ -1,0 +1,133 @@
+"""The maxima of ln L for one family: a grid finds the hills, and Newton's method climbs them."""
+
+import numpy as np
+
+from analysis.common.arrays import Array
+from analysis.common.errors import DataError
+from analysis.datasets.dataset import Dataset
+from analysis.gp.expressions import expression
+from analysis.gp.families import FAMILIES, HIGHEST_NU
+from analysis.gp.likelihood import UNTRUSTWORTHY, likelihood_of
+from analysis.inference.optimise import climb
+
+# The searches start from grids in ln A and ln l, in units of the data's own size and span.
+_AMPLITUDES = np.log([0.05, 0.6, 1.2, 2.5, 6.0, 30.0])  # closest where a clear signal peaks
+_FINE_AMPLITUDES = np.arange(-5.0, 4.0, 0.3)  # down to a signal well under the noise
+LENGTH_STEP, _FINE_LENGTH_STEP = 0.5, 0.15  # under the width of a hill: a clear one, a faint one
+_LONGEST = 15.0  # spans; beyond, the curve is nearly a polynomial and ln L has one slope to climb
+_SHAPES = {
+    "alpha": np.log([0.1, 0.7, 5.0, 200.0]),  # from very heavy tails, past Cauchy's, to nearly RBF
+    "nu": np.log([0.5, 2.0, 10.0]),  # from a random walk to nearly RBF
+}
+DEPTH = 6.0  # in ln L: a length whose best amplitude is this close to the top may start a climb
+_MOST_STARTS = 6  # for each α or ν, which bounds the cost where noise makes many equal hills
+_WIGGLY = 4.0  # lengths to the data's span; with more, the coarse grid may step over a hill
+_CLEAR_SIGNAL = 25.0  # in ln L above the shortest length: 7σ, which no hill made by noise rivals
+
+
+def data_scales(data: Dataset) -> tuple[float, float]:
+    """The size of the values, and the span of the GP's coordinate."""
+    size, span = likelihood_of(data).scales
+    if span == 0:
+        raise DataError(f"{data.name}: all rows are at one redshift, so there is no curve to fit.")
+    return size, span
+
+
+def search_bounds(data: Dataset, kernel: str) -> Array:
+    """The lower and upper limits of the hyperparameters' logarithms, which follow the data's units.
+
+    Past them the kernel has reached a limit: no signal, white noise, a constant or RBF.
+    """
+    size, span = data_scales(data)
+    limits = {
+        "amplitude": (1e-5 * size, 1e3 * size),
+        "length": (1e-5 * span, 1e3 * span),
+        "alpha": (1e-3, 1e3),
+        "nu": (0.1, HIGHEST_NU),
+        "power": (1e-3, 1e3),
+        "ratio": (1e-5, 1e5),
+    }
+    return np.log([limits[kind] for kind in expression(kernel).kinds]).T
+
+
+def has_grid(kernel: str) -> bool:
+    """Whether a kernel is one family with a length, which this module can search."""
+    return kernel in FAMILIES and "length" in FAMILIES[kernel].parameters
+
+
+def highest_hill(data: Dataset, kernel: str) -> Array:
+    """The hyperparameters' logarithms at the highest maximum."""
+    peaks, heights, as_noise = hills(data, kernel, fine=False)
+    best, height = peaks[0], heights[0]
+    # Faint or wiggly signals give ln L many low hills, which only a finer grid tells apart.
+    if height < as_noise + _CLEAR_SIGNAL or best[1] < np.log(data_scales(data)[1] / _WIGGLY):
+        peaks, heights, _ = hills(data, kernel, fine=True)
+        best = peaks[0] if heights[0] > height else best
+    return best
+
+
+def hills(data: Dataset, kernel: str, fine: bool) -> tuple[Array, Array, float]:
+    """The peaks climbed from a grid and their ln L, best first; and the shortest length's ln L."""
+    formula, likelihood = expression(kernel), likelihood_of(data)
+    bounds, (size, span) = search_bounds(data, kernel), np.log(data_scales(data))
+    if fine:
+        amplitudes = _FINE_AMPLITUDES
+        lengths = np.arange(bounds[1, 1], bounds[0, 1], -_FINE_LENGTH_STEP)
+    else:
+        amplitudes = _AMPLITUDES
+        short = -np.log(_WIGGLY) + np.log(0.3 * _WIGGLY / len(data)) * np.arange(4) / 3
+        # An infinitely smooth kernel's ln L ripples along the length, so it gets half the step.
+        step = LENGTH_STEP / (2 if FAMILIES[kernel].smoothness == np.inf else 1)
+        lengths = span + np.append(np.arange(np.log(_LONGEST), short[0], -step), short[1:])
+    grid = _grid(size + amplitudes, lengths, formula.kinds)
+    values = likelihood.scan(formula.from_logs(grid), DEPTH).reshape(grid.shape[:-1])
+    values = np.fmax(values, -np.inf)
+    if (floor := values.max() - 3 * DEPTH) == -np.inf:
+        raise DataError(f"{data.name}: at every amplitude that could fit, {UNTRUSTWORTHY}")
+    peaks, heights = climb(
+        lambda p: likelihood(formula.from_logs(p), floor), _starts(grid, values), bounds
+    )
+    return peaks, heights, values[:, -1].max()
+
+
+def _grid(amplitudes: Array, lengths: Array, kinds: tuple[str, ...]) -> Array:
+    """Points (ln A, ln l[, ln α or ln ν]), indexed by that shape, length and amplitude."""
+    shapes = _SHAPES.get(kinds[-1], np.zeros(1))
+    grid = np.empty((len(shapes), len(lengths), len(amplitudes), 3))
+    grid[..., 0], grid[..., 1], grid[..., 2] = amplitudes, lengths[:, None], shapes[:, None, None]
+    return grid[..., : len(kinds)]
+
+
+def _starts(grid: Array, values: Array) -> Array:
+    """For each shape, the best few hilltops along the length, each at its best amplitude."""
+    starts, lowest = [], values.max() - DEPTH
+    for points, heights in zip(grid, values, strict=True):
+        amplitudes, profile = _best_amplitudes(points[0, :, 0], heights)
+        ridge = np.column_stack([amplitudes, points[:, 0, 1:]])
+        padded = np.concatenate([[-np.inf], profile, [-np.inf]])
+        hilltop = (profile >= padded[:-2]) & (profile > padded[2:]) & (profile > lowest)
+        for index in sorted(hilltop.nonzero()[0], key=lambda i: -profile[i])[:_MOST_STARTS]:
+            before, here, after = padded[index : index + 3].tolist()
+            start = ridge[index]
+            # The top of a parabola saves a step of the climb, unless a third hyperparameter is off.
+            if len(grid) == 1 and (bend := 2 * here - before - after) < np.inf:
+                towards = ridge[index + 1 if after > before else index - 1]
+                start = start + (towards - start) * abs(after - before) / (2 * bend)
+            starts.append(start)
+    return np.array(starts)
+
+
+def _best_amplitudes(axis: Array, heights: Array) -> tuple[Array, Array]:
+    """Each row's best ln A and its ln L, from the form c − k ln A − q/A² through three points."""
+    best = heights.argmax(axis=1)
+    around = best.clip(1, len(axis) - 2)[:, None] + [-1, 0, 1]
+    a, v = axis[around].T, heights[np.arange(len(best))[:, None], around].T
+    with np.errstate(all="ignore"):  # rows with no such peak keep their best point
+        da, dv = a[::2] - a[1], v[::2] - v[1]
+        du = np.expm1(-2 * da)
+        q = (dv[0] * da[1] - dv[1] * da[0]) / (du[1] * da[0] - du[0] * da[1])
+        k = -(dv[0] + q * du[0]) / da[0]
+        shift = 0.5 * np.log(2 * q / k)
+        peak = v[1] - k * shift - k / 2 + q
+    good = (da[0] < shift) & (shift < da[1]) & (k > 0)
+    return np.where(good, a[1] + shift, axis[best]), np.where(good, peak, heights.max(axis=1))

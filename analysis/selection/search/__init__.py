@@ -1,0 +1,1 @@
+"""Sequential Monte Carlo over kernel expressions, with mutation and crossover as its moves."""
