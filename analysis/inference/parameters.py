@@ -28,6 +28,8 @@ class Parameter:
     The coordinate's prior is a sum of Gaussians about `mean`: term i has the probability
     `shares[i]` and the covariance `roots[i] @ roots[i].T`. The search for a fit begins at `start`.
     With a `box` the prior is uniform in it, and the Gaussian only guides the sampler's proposal.
+    If the posterior may be a ridge that curves with this number, `slice_width` is a step in it over
+    which the ridge is nearly straight.
     """
 
     name: str
@@ -38,6 +40,7 @@ class Parameter:
     value: Callable[[Array], Array] = np.asarray
     unit: str = ""
     box: tuple[float, float] | None = None
+    slice_width: float = 0.0
 
     @classmethod
     def gaussian(cls, name: str, mean: float, sigma: float, unit: str = "") -> "Parameter":

@@ -1,8 +1,8 @@
 """The posterior of the linearised model: a sum of Gaussians that lies close to the exact one."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property, partial
 from typing import TypeAlias
 
 import numpy as np
@@ -21,6 +21,8 @@ _STEP = 1e-4  # of the central differences, which are then good to 1e-8
 _LOOSENING = 4.0  # of the prior in the search for a fit, to reach as far as its roughest terms
 _POWER = 0.93  # of the linearised likelihood, so that the proposal is a little the wider
 _TRIALS, _MARGIN = 512, 4.0  # draws that gauge the non-linearity, and a factor on its variance
+_OVERLAP = 0.65  # σ of a slice's window over the slices' spacing, at which the windows add up flat
+_NEGLIGIBLE = 1e-4  # of the heaviest slice; a lighter one would get less than one draw
 
 
 def systematic(shares: Array, count: int) -> Array:
@@ -37,32 +39,46 @@ def slopes(function: Callable[[Array], Array], point: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Proposal:
-    """The prior's sum of Gaussians times exp(−|design · θ − target|² / 2).
+    """The prior's sum of Gaussians times a sum, over pieces, of exp(−|design · θ − target|² / 2).
 
-    Term i has the probability `shares[i]`, and its draws are `means[i] + normals @ roots[i]`.
+    There is a term for each piece and each Gaussian of the prior. Term i has the probability
+    `shares[i]`, and its draws are `means[i] + normals @ roots[i]`.
     """
 
     prior: Parameters
-    design: Array
-    target: Array
-    shares: Array
+    designs: Array
+    targets: Array
+    log_evidences: Array
     means: Array
     roots: Array
 
+    @classmethod
+    def joining(cls, pieces: Sequence["Proposal"]) -> "Proposal":
+        """The sum of several."""
+        names = [each.name for each in fields(cls)[1:]]
+        return cls(
+            pieces[0].prior, *(np.concatenate([getattr(p, n) for p in pieces]) for n in names)
+        )
+
+    @cached_property
+    def shares(self) -> Array:
+        return softmax(self.log_evidences)
+
     def draw(self, terms: Array, normals: Array) -> Array:
         """Parameter vectors from standard normals, for the ascending term numbers `terms`."""
-        blocks = np.split(normals, np.searchsorted(terms, np.arange(1, len(self.shares))))
-        parts = zip(self.means, blocks, self.roots, strict=True)
-        return np.vstack([mean + block @ root for mean, block, root in parts])
+        used, starts = np.unique(terms, return_index=True)
+        blocks = zip(used, np.split(normals, starts[1:]), strict=True)
+        return np.vstack([self.means[term] + block @ self.roots[term] for term, block in blocks])
 
-    def residuals(self, parameters: Array) -> Array:
-        return parameters @ self.design.T - self.target
+    def log_likelihood(self, vectors: Array) -> Array:
+        """ln of the sum over the pieces."""
+        residuals = vectors @ self.designs.mT - self.targets[:, None]
+        return np.logaddexp.reduce(-np.vecdot(residuals, residuals) / 2)
 
     def widened(self, factor: float) -> "Proposal":
         """The same, with errors on the data that many times larger."""
-        return _condition(
-            self.prior, self.design / factor, -self.target / factor, 0 * self.means[0]
-        )
+        pieces = zip(self.designs / factor, -self.targets / factor, strict=True)
+        return self.joining([_condition(self.prior, *piece, 0 * self.means[0]) for piece in pieces])
 
 
 def most_probable(
@@ -102,21 +118,57 @@ def least_chi2(residuals: Residuals, prior: Parameters, start: Array) -> Array:
 
 
 def propose(residuals: Residuals, prior: Parameters, point: Array) -> Proposal:
-    """Linearise about `point`, and then again about the posterior mean that this gives."""
-    first = _condition(prior, slopes(residuals, point), residuals(point[None])[0], point)
+    """Linearise about `point` or, if the posterior is a curved ridge, all along the ridge.
 
-    # What the linear model leaves out counts as extra noise. Otherwise the proposal would follow a
-    # straight ridge where the exact posterior follows a curved one, and miss its ends.
-    point = first.shares @ first.means
+    The ridge is cut into overlapping slices of one parameter, and followed from `point` in both
+    directions until nothing is left of it. One straight piece would miss its ends.
+    """
+    if not (ridge := next((one for one in prior.blocks.values() if one.slice_width), None)):
+        return _linearised(residuals, prior, point)[0]
+    (at,), width = np.flatnonzero(prior.marks(ridge.name)), ridge.slice_width
+
+    def piece(middle: float, start: Array) -> tuple[Proposal, Array, float]:
+        def in_slice(vectors: Array) -> Array:
+            return np.c_[residuals(vectors), (vectors[:, at] - middle) / (_OVERLAP * width)]
+
+        return _linearised(in_slice, prior, start)
+
+    first, centre, highest = piece(point[at], point)
+    pieces, (low, high) = [first], prior.bounds[:, at]
+    for step in (-width, width):
+        start = centre
+        for middle in np.arange(point[at] + step, (low if step < 0 else high) + step, step):
+            another, start, log_mass = piece(middle, start)
+            if not log_mass > (highest := max(highest, log_mass)) + np.log(_NEGLIGIBLE):
+                break
+            pieces.append(another)
+    return Proposal.joining(pieces)
+
+
+def _linearised(
+    residuals: Residuals, prior: Parameters, point: Array
+) -> tuple[Proposal, Array, float]:
+    """Linearise about `point`, and then again about the posterior mean that this gives.
+
+    Returns the proposal, that mean, and ln of the evidence that lies in the prior's limits.
+    """
+    first = _condition(prior, slopes(residuals, point), residuals(point[None])[0], point)
     normals = np.random.default_rng(0).standard_normal((len(point), _TRIALS)).T
     trials = first.draw(systematic(first.shares, _TRIALS), normals)
+    exact = residuals(trials)
+    possible = np.isfinite(exact).all(axis=1) & np.isfinite(prior.log_correction(trials))
+    if possible.sum() < 2:
+        return first, point, -np.inf
+    point = first.shares @ first.means if possible.all() else trials[possible].mean(axis=0)
+
+    # What the linear model leaves out counts as extra noise. Otherwise the proposal would be too
+    # narrow wherever the exact posterior curves.
     jacobian = slopes(residuals, point)
-    rest = residuals(trials) - (trials - point) @ jacobian.T
-    if len(rest := rest[np.isfinite(rest).all(axis=1)]) < 2:
-        return first
+    rest = exact[possible] - (trials[possible] - point) @ jacobian.T
     noise = np.linalg.cholesky(np.eye(len(jacobian)) + _MARGIN * np.cov(rest, rowvar=False))
     whiten = partial(solve_triangular, noise, lower=True)
-    return _condition(prior, whiten(jacobian), whiten(rest.mean(axis=0)), point)
+    second = _condition(prior, whiten(jacobian), whiten(rest.mean(axis=0)), point)
+    return second, point, np.logaddexp.reduce(second.log_evidences) + np.log(possible.mean())
 
 
 def _condition(prior: Parameters, jacobian: Array, residuals: Array, point: Array) -> Proposal:
@@ -139,5 +191,5 @@ def _condition(prior: Parameters, jacobian: Array, residuals: Array, point: Arra
     pairs = zip(triangles[:, :size, :size], prior.roots, strict=True)
     roots = np.array([dtrsm(1.0, triangle, root, side=1).T for triangle, root in pairs])  # root R⁻¹
     means = prior.mean + np.einsum("ti,tij->tj", triangles[:, :size, size], roots)
-    shares = softmax(np.log(prior.shares) + log_evidence)
-    return Proposal(prior, design, target + design @ prior.mean, shares, means, roots)
+    target, log_evidence = target + design @ prior.mean, log_evidence + np.log(prior.shares)
+    return Proposal(prior, design[None], target[None], log_evidence, means, roots)

@@ -1,12 +1,12 @@
 """Weighted draws from the exact posterior, the same ones on every run.
 
 Draws from the linearised posterior are weighted by the ratio of the exact likelihood to the
-linearised one. That suffices if the weights are nearly equal. If not, the ratio is brought in by
-steps, with resampling and Metropolis moves between them (sequential Monte Carlo), and the chains
+linearised one. That suffices if the weights are even enough, or can be made so by more draws. If
+not, the ratio is brought in by steps, with resampling and Metropolis moves between them (sequential Monte Carlo), and the chains
 then run on until they have forgotten where they were.
 """
 
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import softmax
@@ -18,6 +18,8 @@ from analysis.gp.gaussian import balanced_normals
 from analysis.inference.proposal import Proposal, Residuals, systematic
 from analysis.inference.tempering import IMPOSSIBLE, NEARLY_EQUAL, effective_share, tempering
 
+_ENOUGH = 0.25  # effective share, if the proposal has followed the tails: a mean to 0.02σ
+_MOST_BATCHES = 24  # of draws from such a proposal, which cost about as much as the chains
 _WIDENING = 4.0  # of the errors at the first step, so that particles come in along every arm
 _CHAINS = 2048
 _STAGES, _MOVES = 40, 8  # the most steps of tempering, and the moves between two looks
@@ -31,25 +33,38 @@ _FREEDOM = 6  # of the Student t that moves are drawn around: tails heavier than
 
 def sample(residuals: Residuals, proposal: Proposal) -> tuple[Array, Array]:
     """Parameter vectors, a row each, and their weights."""
-    terms = systematic(proposal.shares, DRAWS // 2).repeat(2)
-    vectors = proposal.draw(terms, _normals(proposal.means.shape[1]))
-    weights = softmax(_log_ratio(residuals, proposal, vectors))
-    if effective_share(weights) >= NEARLY_EQUAL:
+    vectors, log_ratio = _batch(residuals, proposal, 0)
+    follows_tails = len(proposal.designs) > 1
+    weights = softmax(log_ratio)
+    if effective_share(weights) >= (_ENOUGH if follows_tails else NEARLY_EQUAL):
         vectors[weights == 0] = vectors[weights.argmax()]  # so that every row is a possible one
         return vectors, weights
+    equal, batches = np.full(DRAWS, 1 / DRAWS), [(vectors, log_ratio)]
+    while follows_tails and len(batches) < _MOST_BATCHES:
+        batches.append(_batch(residuals, proposal, len(batches)))
+        weights = softmax(np.concatenate([log_ratio for _, log_ratio in batches]))
+        if len(batches) * effective_share(weights) >= _ENOUGH:
+            return np.vstack([vectors for vectors, _ in batches])[systematic(weights, DRAWS)], equal
     chains = _Chains(residuals, proposal.widened(_WIDENING))
     chains.temper()
-    return chains.draws(), np.full(DRAWS, 1 / DRAWS)
+    return chains.draws(), equal
 
 
-@cache
-def _normals(size: int) -> Array:
-    return balanced_normals(DRAWS, size, np.random.default_rng(0))
+def _batch(residuals: Residuals, proposal: Proposal, number: int) -> tuple[Array, Array]:
+    """Draws from the proposal, and ln of their weights."""
+    terms = systematic(proposal.shares, DRAWS // 2).repeat(2)
+    vectors = proposal.draw(terms, _normals(proposal.means.shape[1], number))
+    return vectors, _log_ratio(residuals, proposal, vectors)
+
+
+@lru_cache(maxsize=8)
+def _normals(size: int, seed: int) -> Array:
+    return balanced_normals(DRAWS, size, np.random.default_rng(seed))
 
 
 def _log_ratio(residuals: Residuals, proposal: Proposal, vectors: Array) -> Array:
-    linear, exact = proposal.residuals(vectors), residuals(vectors)
-    log_ratio = (np.vecdot(linear, linear) - np.vecdot(exact, exact)) / 2
+    exact = residuals(vectors)
+    log_ratio = -np.vecdot(exact, exact) / 2 - proposal.log_likelihood(vectors)
     return np.fmax(log_ratio + proposal.prior.log_correction(vectors), IMPOSSIBLE)
 
 

@@ -116,12 +116,14 @@ def on_a_grid(datasets, omega_m, w0, wa):
         precision = np.linalg.inv(data.covariance)
         if data.kind == "supernova":
             rest, along = data.values - 5 * np.log10(d_m * (1 + data.z)), np.ones_like(d_m)
+        elif data.kind == "hubble":
+            rest, along = data.values + 0 * d_m, 1 / d_h
         else:
             rest, d_v = data.values + 0 * d_m, np.cbrt(data.z * d_m**2 * d_h)
             along = np.select([data.quantity == "DM", data.quantity == "DH"], [d_m, d_h], d_v)
         cross, norm = np.vecdot(along @ precision, rest), np.vecdot(along @ precision, along)
         log_posterior -= (np.vecdot(rest @ precision, rest) - cross**2 / norm + np.log(norm)) / 2
-        log_posterior -= np.log(cross / norm) if data.kind == "bao" else 0  # flat in ln r_d
+        log_posterior -= np.log(cross / norm) if data.kind != "supernova" else 0  # flat in ln
     return points, softmax(log_posterior)
 
 
@@ -135,12 +137,13 @@ def middles(low, high, count):
         "desi-dr2 union3",
         pytest.param("desi-dr2", marks=pytest.mark.validation),
         pytest.param("union3", marks=pytest.mark.validation),
+        pytest.param("cc33", marks=pytest.mark.validation),
     ],
 )
 def test_w0wa_against_brute_force(names, catalogue_set):
     sets = [catalogue_set(name) for name in names.split()]
-    box = [(0, 0.44, 44), (-1.2, -0.2, 40)] if len(sets) == 2 else [(0, 0.6, 90), (-2, 0.7, 90)]
-    points, weights = on_a_grid(sets, middles(*box[0]), middles(*box[1]), middles(-3, 2, 50))
+    box = [(0, 0.44, 44), (-1.2, -0.2, 40)] if len(sets) == 2 else [(0, 0.8, 80), (-3, 1, 110)]
+    points, weights = on_a_grid(sets, middles(*box[0]), middles(*box[1]), middles(-3, 2, 40))
     history = hg.reconstruct(*sets, model="w0wa")
     for column, found in zip(points.T, (history.omega_m, history.w0, history.wa), strict=True):
         std = np.sqrt(np.cov(column, aweights=weights, bias=True))

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from math import factorial
 from typing import TYPE_CHECKING, Any
@@ -33,6 +34,8 @@ class Friedmann(Model):
     """
 
     fits_matter = True
+    omega_m_slice = 0.04
+    """Dark energy with w near 0 can stand in for matter, along a ridge that is straight this far."""
 
     @property
     def grid(self) -> Grid:  # type: ignore[override]
@@ -43,7 +46,8 @@ class Friedmann(Model):
         """w's derivative of that order by x; order −1 is its integral over (0, x)."""
 
     def parameters(self) -> list[Parameter]:
-        return [Parameter.uniform("omega_m", 0, 1, start=FIDUCIAL["omega_m"].item())]
+        omega_m = Parameter.uniform("omega_m", 0, 1, start=FIDUCIAL["omega_m"].item())
+        return [replace(omega_m, slice_width=self.omega_m_slice)]
 
     def excluded(self, values: Values) -> Array | bool:
         left_out: Any = False
@@ -93,6 +97,7 @@ class LambdaCdm(Friedmann):
     """A cosmological constant: w = −1."""
 
     name = "lcdm"
+    omega_m_slice = 0.0
 
     def w(self, values: Values, x: Array, order: int = 0) -> Array:
         return {-1: -x, 0: np.full_like(x, -1)}.get(order, 0 * x)
