@@ -17,8 +17,7 @@ _SAME_BIN = 0.05
 def check_independent(datasets: Sequence[Dataset]) -> None:
     """Refuse sets that share a measurement, or that are known to share objects or errors.
 
-    Sets with the same objects, and correlated parts of one set, pass if their redshifts are
-    separate.
+    Different sets with the same objects pass if their redshifts are separate.
 
     Parameters
     ----------
@@ -37,11 +36,6 @@ def check_independent(datasets: Sequence[Dataset]) -> None:
             _check_origins(first, second)
 
 
-def correlated(first: Dataset, second: Dataset) -> bool:
-    """Whether these hold rows of one set that are correlated there, or are the same row."""
-    return not set(first.origins.tolist()).isdisjoint(second.origins.tolist())
-
-
 def _check_measurements(first: Dataset, second: Dataset) -> None:
     shared = np.intersect1d(first.z + 1j * first.values, second.z + 1j * second.values)
     if len(shared):
@@ -56,18 +50,17 @@ def _check_origins(first: Dataset, second: Dataset) -> None:
     ours, theirs, known = first.origins, second.origins, catalogue()
     for a, b in product(np.unique(ours["set"]), np.unique(theirs["set"])):
         in_a, in_b = ours["set"] == a, theirs["set"] == b
-        if a == b:
-            related = bool(np.isin(ours["group"][in_a], theirs["group"][in_b]).any())
-            cause = "hold the same or correlated rows of one set. Pick its rows with one mask"
-        elif related := a in known and b in known and known[a].objects == known[b].objects:
-            cause = (
-                f"have {known[a].objects} in common, which would be counted twice. Use one of "
-                f"{a} and {b}"
-            )
-        z_a, z_b = first.z[in_a], second.z[in_b]
-        gap = max(z_a.min() - z_b.max(), z_b.min() - z_a.max())
-        if related and gap <= (_SAME_BIN if first.kind == "bao" and a != b else 0):
+        if a == b and np.isin(ours["group"][in_a], theirs["group"][in_b]).any():
             raise DataError(
-                f"{first.name} and {second.name} {cause}, or cut them to separate redshifts "
-                "with `z_min` and `z_max`."
+                f"{first.name} and {second.name} hold the same or correlated rows of one set, and "
+                "apart they lose their covariance. Pick the rows with one mask, as in data[mask]."
+            )
+        if a == b or not (a in known and b in known and known[a].objects == known[b].objects):
+            continue
+        z_a, z_b = first.z[in_a], second.z[in_b]
+        if max(z_a.min() - z_b.max(), z_b.min() - z_a.max()) <= _SAME_BIN * (first.kind == "bao"):
+            raise DataError(
+                f"{first.name} and {second.name} have {known[a].objects} in common, which would be "
+                f"counted twice. Use one of {a} and {b}, or cut them to separate redshifts with "
+                "`z_min` and `z_max`."
             )

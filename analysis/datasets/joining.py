@@ -10,7 +10,7 @@ from analysis.common.errors import DataError
 from analysis.common.units import HUBBLE_UNIT, unit_label
 from analysis.datasets import checks
 from analysis.datasets.dataset import Dataset
-from analysis.datasets.independence import check_independent, correlated
+from analysis.datasets.independence import check_independent
 
 # No cosmology moves a magnitude this far from 5 log10 z(1 + z/2). m and μ differ by 19.
 _OTHER_ZERO_POINT = 1.0
@@ -54,11 +54,6 @@ def join(*sets: Dataset, same_zero_point: bool = False) -> Dataset:
     checks.check_size(sum(map(len, sets)), "The joined set")
     if kind == "supernova":
         _check_zero_points(sets, same_zero_point)
-    notes = [note for data in sets for note in data.notes] + [
-        f"The correlations between {first.name} and {second.name} are left out."
-        for first, second in combinations(sets, 2)
-        if correlated(first, second)
-    ]
     z_helio = quantity = references = cepheids = None
     if any(data.cepheid_modulus is not None for data in sets):
         none = [np.full(len(data), np.nan) for data in sets]
@@ -87,7 +82,7 @@ def join(*sets: Dataset, same_zero_point: bool = False) -> Dataset:
         description=". ".join(dict.fromkeys(d.description for d in sets if d.description)),
         citations=tuple(dict.fromkeys(key for data in sets for key in data.citations)),
         references=references,
-        notes=tuple(dict.fromkeys(notes)),
+        notes=tuple(dict.fromkeys(note for data in sets for note in data.notes)),
         z_min=_common_cut(sets),
         origin=np.concatenate([data.origins for data in sets]),
     )

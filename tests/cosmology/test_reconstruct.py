@@ -38,6 +38,12 @@ def magnitudes(moduli, name="magnitudes"):
     return replace(moduli, values=moduli.values - 19.3, name=name)
 
 
+def halves(data):
+    """Two sets of a user's own, of which nothing says that they are correlated."""
+    parts = data.cut(z_max=0.42), data.cut(z_min=0.42)
+    return [Dataset(part.z, part.values, part.covariance, part.kind) for part in parts]
+
+
 def assert_same(first, second, sigmas, factor=1):
     assert np.all(abs(first.mean * factor - second.mean) <= sigmas * second.std)
     assert first.std * factor == pytest.approx(second.std, rel=sigmas)
@@ -113,7 +119,7 @@ def test_a_lone_prior_is_returned_as_given(union3, bao):
 
 
 def test_each_supernova_set_has_its_own_offset(cc, union3):
-    near, far = union3.cut(z_max=0.42), union3.cut(z_min=0.42)
+    near, far = halves(union3)
     moduli = reconstruct(cc, near, far)
     mixed = reconstruct(cc, near, magnitudes(far))
     assert_same(mixed.hubble(Z), moduli.hubble(Z), 1e-3)
@@ -186,7 +192,7 @@ def test_tension_is_reported(union3, bao):
 def test_what_cannot_be_right_is_refused(cc, union3, bao, catalogue_set):
     swapped = replace(bao, quantity=np.where(bao.quantity == "DM", "DH", "DM"))
     tight = replace(cc, covariance=cc.covariance / 100)
-    two = [magnitudes(union3.cut(z_max=0.42)), magnitudes(union3.cut(z_min=0.42))]
+    two = list(map(magnitudes, halves(union3)))
     for datasets, priors, message in [
         ([], {}, "at least one"),
         ([[cc, bao]], {}, "separate arguments"),

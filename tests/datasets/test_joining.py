@@ -46,7 +46,7 @@ def test_only_a_cut_that_was_asked_for_is_remembered(write):
     assert load(write("z mu err\n0.005 31.7 0.2\n0.1 38.3 0.1"), z_min=0).z_min == 0
     data = load(write('source = "union3"\nz_min = 0.001', "cut.toml"))
     later = [data.cut(z_max=1), data.cut(0), data[2:], data.with_values(data.values + 1)]
-    later += [pickle.loads(pickle.dumps(data)), join(data[:5], data[5:])]
+    later += [pickle.loads(pickle.dumps(data)), join(data)]
     assert {each.z_min for each in later} == {0.001}
     assert data.cut(0.2).z_min == 0.2
 
@@ -75,13 +75,16 @@ def test_uncorrelated_parts_join_to_the_whole(name, catalogue_set):
     assert not both.notes
 
 
-def test_correlated_parts_must_lie_at_separate_redshifts(catalogue_set):
+def test_correlated_parts_are_refused(catalogue_set):
     bao, union3 = catalogue_set("desi-dr2"), catalogue_set("union3")
     mine = Dataset(union3.z, union3.values, union3.covariance, "supernova")
-    for parts in ([bao[bao.quantity == q] for q in ("DM", "DH")], [mine[::2], mine[1::2]]):
+    for parts in (
+        [bao[bao.quantity == q] for q in ("DM", "DH")],
+        [mine[::2], mine[1::2]],
+        [union3[:5], union3[5:]],
+    ):
         with pytest.raises(DataError, match="correlated rows of one set"):
             check_independent(parts)
-    assert "correlations" in join(union3[:5], union3[5:]).notes[0]
 
 
 def test_what_cannot_be_one_set_is_refused(cc):
@@ -120,7 +123,7 @@ def test_supernovae_are_joined_only_on_one_zero_point():
 def test_sets_with_the_same_objects_pass_only_at_separate_redshifts(names, catalogue_set):
     first, second = map(catalogue_set, names)
     mock = first.with_values(first.values + 0.01)
-    for form in (mock, mock[::2], mock.cut(0.3), join(mock[mock.z < 0.5], mock[mock.z > 0.6])):
+    for form in (mock, mock[::2], mock.cut(0.3), join(mock[abs(mock.z - 0.55) > 0.05])):
         with pytest.raises(DataError, match=r"in common.*separate redshifts"):
             check_independent([pickle.loads(pickle.dumps(form)), second])
     check_independent([first.cut(z_max=0.51), second.cut(z_min=0.52)])

@@ -15,6 +15,7 @@ _CORRELATION = (
     "has 1 all along its diagonal, so it is a correlation matrix. Give it as the option "
     "`correlation`, with the errors in the table."
 )
+_ROUNDING = 1e-3  # of a correlation matrix's diagonal, as it is computed or printed
 _INVERSE = "looks like the inverse of a covariance. Invert it, and give that as `covariance`."
 
 
@@ -29,7 +30,10 @@ def check_correlation(matrix: Array, path: Path) -> None:
     diagonal = matrix.diagonal()
     cause = "is not 1, as in a correlation matrix. Covariances go in `covariance` or `systematics`"
     require(
-        np.abs(diagonal - 1) < 1e-3, diagonal, lambda i: f"{path}: the diagonal, row {i + 1}", cause
+        np.abs(diagonal - 1) < _ROUNDING,
+        diagonal,
+        lambda i: f"{path}: the diagonal, row {i + 1}",
+        cause,
     )
 
 
@@ -47,7 +51,7 @@ def check_total(
         return
     variances, squares = variances[usable], errors[usable] ** 2
     ratios = variances / squares
-    if (variances == 1).all() and np.median(ratios) != 1:
+    if _all_ones(variances) and not _all_ones(squares):
         raise DataError(f"{path} {_CORRELATION}")
     if not _HOLDS <= np.median(ratios) <= 4:
         _refuse_inverse(matrix, errors, path)
@@ -87,7 +91,7 @@ def check_systematics(
     require(variances >= 0, variances, lambda i: f"{place} {i + 1}", "is a negative variance")
     ratios = variances / errors**2
     # All ones is a shared error of 1, which only errors of that size make likely.
-    if (variances == 1).all() and (np.median(ratios) > 9 or not np.isin(matrix, (0, 1)).all()):
+    if _all_ones(variances) and (np.median(ratios) > 9 or not np.isin(matrix, (0, 1)).all()):
         raise DataError(f"{path} {_CORRELATION}")
     if _overcorrelated(matrix, errors):
         raise DataError(f"{path} is not positive definite: it holds a correlation beyond ±1.")
@@ -101,6 +105,10 @@ def check_systematics(
     if np.median(ratios) > _DWARFS:
         _refuse_inverse(matrix, errors, path)
         _refuse_unusual(matrix, z, values, kind, path)
+
+
+def _all_ones(diagonal: Array) -> bool:
+    return bool(np.all(np.abs(diagonal - 1) < _ROUNDING))
 
 
 def _overcorrelated(matrix: Array, errors: Array) -> bool:

@@ -19,6 +19,7 @@ _RELEASES = [
     ({"cid", "zhd", "mu", "muerrfinal"}, "mu", "muerrfinal"),
     ({"cid", "zhd", "mu", "muerr"}, "mu", "muerr"),
 ]
+_OTHER_CURVE = " For a quantity such as fσ8, set the option `kind` to curve."
 
 
 @dataclass(frozen=True)
@@ -247,5 +248,5 @@ def one(table: Table, role: str, columns: Sequence[Column]) -> Column:
         cause = f"no column has a usual name for `{role}`, among {listed(table.columns)}"
     raise DataError(
         f"{table.path}: {cause}. Choose one by name or position with the option `columns`: "
-        f"{role}=NAME."
+        f"{role}=NAME." + _OTHER_CURVE * (role == "value" and not columns)
     )

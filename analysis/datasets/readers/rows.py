@@ -73,7 +73,7 @@ def parted(cells: list[str]) -> list[str]:
     for cell in cells:
         cell = _PLUS_MINUS.sub("±", cell.strip()) if "±" in cell else cell.strip()
         if "±" in cell or "#" in cell or ("+" in cell and not is_number(cell)):
-            bare = _BEFORE_SIDES.sub(r"\1±", re.sub(r"\s+#.*", "", cell))
+            bare = _BEFORE_SIDES.sub(r"\1±", re.sub(r"\s+#.*|[${}]", "", cell))
             if is_number(bare.partition("±")[0]):
                 parts.extend(re.split("(?=±)", bare))
                 continue
