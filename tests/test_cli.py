@@ -105,6 +105,6 @@ def test_reconstruct_prints_the_numbers_and_the_significance(tmp_path, monkeypat
     assert main(["reconstruct", *names, "--model", "lcdm", "--curvature", "--no-report"]) == 0
     printed, sets = capsys.readouterr().out, [hg.load(name) for name in names]
     assert f"omega_k = {hg.reconstruct(*sets, model='lcdm', curvature=True).omega_k}" in printed
-    assert str(hg.lcdm_test(*sets, curvature=True)) in printed
+    assert hg.lcdm_test(*sets, curvature=True).summary in printed
     assert "compression is weaker" in printed
     assert list(tmp_path.iterdir()) == []

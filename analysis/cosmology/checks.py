@@ -7,10 +7,12 @@ from scipy.special import chdtr, chdtrc
 
 from analysis.common.errors import DataError
 from analysis.cosmology.history import History
+from analysis.cosmology.likelihood import Likelihood
 from analysis.cosmology.models import Model
+from analysis.cosmology.outliers import LinearFit
 from analysis.cosmology.probes import Bao, Supernovae
 from analysis.cosmology.probes.table import Table
-from analysis.cosmology.survey import SIGNAL, Survey
+from analysis.cosmology.survey import H0_RANGE, SIGNAL, Survey
 
 UNUSUAL = 1e-3  # what honest data do less often than this gets a note,
 IMPOSSIBLE = 1e-9  # and what they do less often than this is refused
@@ -45,6 +47,15 @@ def check_fit(survey: Survey, chi2: Mapping[str, float], model: str) -> None:
         )
 
 
+def check_h0(history: History) -> None:
+    """Refuse an absurd H₀, which a `Probe` in other units would give."""
+    if history.survey.in_mpc and not H0_RANGE[0] < history.h0.median < H0_RANGE[1]:
+        raise DataError(
+            f"{' and '.join(history.survey.scale_sources)} would give H₀ = {history.h0}. H must be "
+            "in km/s/Mpc, distances in Mpc and times in Gyr."
+        )
+
+
 def data_notes(survey: Survey) -> Iterator[str]:
     """The data sets' own cautions, and what is assumed of them."""
     yield from (f"{probe.name}: {note}" for probe in survey.probes for note in probe.notes)
@@ -68,12 +79,13 @@ def scale_notes(survey: Survey) -> Iterator[str]:
 
 
 def fit_notes(
-    survey: Survey, chi2: Mapping[str, float], fitted: Mapping[str, float]
+    likelihood: Likelihood, chi2: Mapping[str, float], fitted: Mapping[str, float]
 ) -> Iterator[str]:
     """Cautions on a χ² that is too high or far too low. `fitted` counts each set's parameters.
 
     A forecast without noise has no χ² either, so only absurd errors get a low one refused.
     """
+    survey = likelihood.survey
     for probe in survey.probes:
         name, rows, value = probe.name, len(probe.values), chi2[probe.name]
         freedom = rows - fitted[name]
@@ -87,9 +99,17 @@ def fit_notes(
             if isinstance(probe, Table) and np.median(probe.relative_errors) > 1:
                 raise DataError(f"{finding}, whose errors are over 100%. {advice}")
             yield f"{finding}: unless they are free of noise, their errors are wrong. {advice}"
-    for prior in survey.priors:
-        if (pull := np.sqrt(chi2[prior.name])) > _TENSION:
-            yield f"The fit lies {pull:.1f}σ from {prior.name}: the inputs disagree."
+    missed = [prior.name for prior in survey.priors if chi2[prior.name] > _TENSION**2]
+    for name in missed:
+        yield f"The fit lies {np.sqrt(chi2[name]):.1f}σ from {name}: the inputs disagree."
+    if len(sources := survey.scale_sources) > 1 and not set(missed) & set(sources):
+        linear = LinearFit(likelihood, likelihood.peak)
+        if (sigmas := linear.tension(worst := max(sources, key=linear.tension))) > _TENSION:
+            others = " and ".join(name for name in sources if name != worst)
+            yield (
+                f"The scale that {worst} sets lies {sigmas:.1f}σ from that of {others}: the "
+                "inputs disagree on H0, and the fit is a compromise between them."
+            )
 
 
 def shift(history: History, without: History) -> str:

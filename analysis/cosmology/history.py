@@ -87,30 +87,70 @@ class History(Numbers):
         return derived_band(function, u, self.weights, self._outside(u.z))
 
     def hubble(self, z: ArrayLike) -> SampledBand:
-        """H(z), in the units of the data, or H/H₀ when nothing sets the scale."""
+        """H(z), in the units of the data, or H/H₀ when nothing sets the scale.
+
+        Parameters
+        ----------
+        z : array_like
+            The redshifts.
+        """
         return self._band("H", z, "H" if self.has_scale else "H/H_0", self.survey.unit or "")
 
     def expansion(self, z: ArrayLike) -> SampledBand:
-        """E(z) = H/H₀."""
+        """E(z) = H/H₀.
+
+        Parameters
+        ----------
+        z : array_like
+            The redshifts.
+        """
         return self._band("E", z, "H/H_0")
 
     def deceleration(self, z: ArrayLike) -> SampledBand:
-        """q(z) = (1+z) H′/H − 1, which is negative while the expansion accelerates."""
+        """q(z) = (1+z) H′/H − 1, which is negative while the expansion accelerates.
+
+        Parameters
+        ----------
+        z : array_like
+            The redshifts.
+        """
         return self._band("q", z, "q")
 
     def om(self, z: ArrayLike) -> SampledBand:
-        """Om(z) = (E² − 1) / ((1+z)³ − 1), which is the constant Ωm in flat ΛCDM."""
+        """Om(z) = (E² − 1) / ((1+z)³ − 1), which is the constant Ωm in flat ΛCDM.
+
+        Parameters
+        ----------
+        z : array_like
+            The redshifts.
+        """
         return self._band("Om", z, r"\mathrm{Om}")
 
     def dark_energy(self, z: ArrayLike, omega_m_prior: Gaussian | None = None) -> SampledBand:
-        """Dark energy's share of the critical density at z."""
+        """Dark energy's share of the critical density at z.
+
+        Parameters
+        ----------
+        z : array_like
+            The redshifts.
+        omega_m_prior : (mean, sigma), optional
+            Ωm, where the model does not fit it.
+        """
         u = self._with_matter(omega_m_prior)
         return self._band("omega_de", z, r"\Omega_\mathrm{DE}", universes=u)
 
     def dark_energy_density(
         self, z: ArrayLike, omega_m_prior: Gaussian | None = None
     ) -> SampledBand:
-        """ρ(z)/ρ(0) of dark energy, which is 1 for a cosmological constant."""
+        """ρ(z)/ρ(0) of dark energy, which is 1 for a cosmological constant.
+
+        Parameters
+        ----------
+        z : array_like
+            The redshifts.
+        omega_m_prior : (mean, sigma), optional
+            Ωm, where the model does not fit it.
+        """
         u = self._with_matter(omega_m_prior)
         return self._band("rho_de", z, r"\rho_\mathrm{DE}(z)/\rho_\mathrm{DE}(0)", universes=u)
 
@@ -119,20 +159,45 @@ class History(Numbers):
 
         With `omega_m_prior`, w has a pole where dark energy's density vanishes, and so no moments:
         its `mean` is then the median, and its `std` half the width of the 68% interval.
+
+        Parameters
+        ----------
+        z : array_like
+            The redshifts.
+        omega_m_prior : (mean, sigma), optional
+            Ωm, where the model does not fit it.
         """
         u = self._with_matter(omega_m_prior)
         return self._band("w", z, "w", universes=u, has_moments=omega_m_prior is None)
 
     def comoving_distance(self, z: ArrayLike) -> SampledBand:
-        """The transverse distance D_M: in Mpc, or in c/H₀ when H₀ is not known in km/s/Mpc."""
+        """The transverse distance D_M: in Mpc, or in c/H₀ when H₀ is not known in km/s/Mpc.
+
+        Parameters
+        ----------
+        z : array_like
+            The redshifts.
+        """
         return self._distance("M", z)
 
     def luminosity_distance(self, z: ArrayLike) -> SampledBand:
-        """D_L = (1+z)^(1+ε) D_M."""
+        """D_L = (1+z)^(1+ε) D_M.
+
+        Parameters
+        ----------
+        z : array_like
+            The redshifts.
+        """
         return self._distance("L", z)
 
     def angular_diameter_distance(self, z: ArrayLike) -> SampledBand:
-        """D_A = D_M / (1+z)."""
+        """D_A = D_M / (1+z).
+
+        Parameters
+        ----------
+        z : array_like
+            The redshifts.
+        """
         return self._distance("A", z)
 
     @property

@@ -62,11 +62,11 @@ class Row:
 
 
 class LinearFit:
-    """The fit, linearised about its start. It costs little, and no wild value can derail it."""
+    """The fit, linearised about a point: by default its start, which no wild value moves."""
 
-    def __init__(self, likelihood: Likelihood) -> None:
+    def __init__(self, likelihood: Likelihood, point: Array | None = None) -> None:
         self._likelihood, prior = likelihood, likelihood.parameters
-        self._start, root = prior.start, prior.overall_root
+        self._start, root = prior.start if point is None else point, prior.overall_root
         residuals = likelihood.by_measurement(self._start[None])
         jacobian = slopes(likelihood, self._start)
         target = jacobian @ (self._start - prior.mean) - np.hstack(list(residuals.values()))[0]
@@ -74,6 +74,8 @@ class LinearFit:
         self._spread = solve_triangular(triangle, root.T, trans="T").T
         self._shift = prior.mean - self._start + self._spread @ (target @ basis[: len(target)])
         ends = np.cumsum([part.size for part in residuals.values()])
+        self._basis, self._jacobian, self._target = basis[: len(target)], jacobian, target
+        self._names = np.repeat(list(residuals), np.diff(ends, prepend=0))
         leverages = np.split(np.sum(basis**2, axis=1), ends)
         self.fitted = {name: part.sum() for name, part in zip(residuals, leverages, strict=False)}
         """How many parameters, in effect, each measurement determines."""
@@ -81,6 +83,13 @@ class LinearFit:
     def worst_row(self) -> Row:
         """The row that lies furthest from the fit to the others."""
         return max(map(self._worst_of, self._likelihood.survey.probes), key=lambda row: row.sigmas)
+
+    def tension(self, name: str) -> float:
+        """By how many σ one measurement would differ from the others, if it had its own H₀."""
+        (by_h0,) = self._jacobian.T[self._likelihood.parameters.marks("H0")]
+        own = by_h0 * (self._names == name)
+        apart = own - self._basis @ (own @ self._basis)  # what the shared parameters cannot mimic
+        return float(abs(apart @ self._target) / np.sqrt(apart @ own or np.inf))
 
     def _worst_of(self, probe: Measurement) -> Row:
         """With W = C⁻¹ less the fit's share, row i lies (W r)ᵢ / √Wᵢᵢ from the others."""

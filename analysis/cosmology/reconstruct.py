@@ -76,14 +76,15 @@ def reconstruct(
         if chosen.free_form:
             likelihood.geometry.check_measured(survey)
         linear = LinearFit(likelihood)
-        stray = stray_row(likelihood, linear)
+        outlier = worst_outlier(likelihood, linear)
         history, chi2 = _posterior(likelihood)
     likelihood.geometry.check_learnt(history.parameters)
+    checks.check_h0(history)
     notes = [*checks.data_notes(survey), *checks.scale_notes(survey)]
-    notes += checks.fit_notes(survey, chi2, linear.fitted)
-    if stray:
-        notes.append(f"{stray}. Check it: it moves {checks.shift(history, stray.without)}.")
-    return replace(history, notes=tuple(notes))
+    notes += checks.fit_notes(likelihood, chi2, linear.fitted)
+    if outlier:
+        notes.append(f"{outlier}. Check it: it moves {checks.shift(history, outlier.without)}.")
+    return replace(history, survey=survey.kept(), notes=tuple(notes))
 
 
 def survey_of(datasets: Sequence[Dataset | Probe], *priors: Gaussian | None) -> Survey:
@@ -111,7 +112,7 @@ def _posterior(likelihood: Likelihood) -> tuple[History, dict[str, float]]:
 
 
 @dataclass(frozen=True, eq=False)
-class Stray:
+class Outlier:
     """A row that lies so many σ from the fit `without` it."""
 
     row: Row
@@ -122,7 +123,7 @@ class Stray:
         return f"The {self.row} lies {self.sigmas:.3g}σ from the fit to the others"
 
 
-def stray_row(likelihood: Likelihood, linear: LinearFit) -> Stray | None:
+def worst_outlier(likelihood: Likelihood, linear: LinearFit) -> Outlier | None:
     """The row that stands out from the fit to the others, if any. A wild one is refused."""
     survey, row = likelihood.survey, linear.worst_row()
     rows = sum(survey.rows.values())
@@ -135,10 +136,10 @@ def stray_row(likelihood: Likelihood, linear: LinearFit) -> Stray | None:
     except DataError as error:
         raise DataError(f"{error} The worst is the {row}, which that χ² leaves out.") from None
     without, _ = _posterior(rest)
-    stray = Stray(row, row.distance_from(without.universes, without.weights), without)
-    if stray.sigmas > limit(checks.IMPOSSIBLE, rows):
+    outlier = Outlier(row, row.distance_from(without.universes, without.weights), without)
+    if outlier.sigmas > limit(checks.IMPOSSIBLE, rows):
         raise DataError(
-            f"{stray}, which is beyond any chance. If it is a slip, or stands for a missing value, "
-            "correct it or remove the row."
+            f"{outlier}, which is beyond any chance. If it is a slip, or stands for a missing "
+            "value, correct it or remove the row."
         )
-    return stray if stray.sigmas > limit(checks.UNUSUAL, rows) else None
+    return outlier if outlier.sigmas > limit(checks.UNUSUAL, rows) else None

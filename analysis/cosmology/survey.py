@@ -21,7 +21,7 @@ from analysis.cosmology.universe import Universe
 from analysis.inference.parameters import Parameter
 
 _USUAL = {"H0": 70.0, "H0_rd": 10_000.0}  # km/s/Mpc and km/s, until the data say otherwise
-_H0_RANGE = (20.0, 250.0)  # outside it, H is not in km/s/Mpc
+H0_RANGE = (20.0, 250.0)  # outside it, H is not in km/s/Mpc
 _SAME_UNIT = 4.0  # two values of a scale that differ by a larger factor are in different units
 _SEEN = 3.0  # σ from zero, below which a set's own value of a scale is too rough to compare
 SIGNAL = 5.0  # σ from zero, below which ln H₀ would have no lower limit but its prior's
@@ -47,21 +47,26 @@ class Survey:
         own = [parameter for probe in probes for parameter in probe.nuisances(self.fiducial)]
         rough = _USUAL | {one.name: one.value(one.start).item() for one in own}
         self.fiducial = self._universe(rough, True)
-        if rulers := {} if self.recombination else self._said_of("H0_rd", probes):
-            rough["H0_rd"] = _agreed(rulers, "H₀ r_d")
+        if from_bao := {} if self.recombination else self._said_of("H0_rd", probes):
+            rough["H0_rd"] = _agreed(from_bao, "H₀ r_d")
             self.fiducial = self._universe(rough, True)
         self.magnitudes = [
             p for p in probes if isinstance(p, Supernovae) and p.holds_magnitudes(self.fiducial)
         ]
 
         self.priors: list[Measurement] = [] if h0_prior is None else [HubbleConstant(h0_prior)]
+        if self.priors and (ladder := [p for p in self.magnitudes if p.data.calibrators.any()]):
+            raise DataError(
+                f"The calibrators of {ladder[0].name} measure H₀, and `h0_prior` would count them "
+                "twice. Leave it out; an independent value can be a `Probe` of `u.H0`."
+            )
         if rd_prior is not None:
             self.priors.append(SoundHorizon(rd_prior))
             if self.recombination:
                 raise DataError(
                     "With the CMB, r_d follows from ω_b and ω_bc. Leave `rd_prior` out."
                 )
-            if not rulers:
+            if not from_bao:
                 raise DataError("`rd_prior` needs BAO data, and none were given.")
         if mb_prior is not None:
             self.priors.append(AbsoluteMagnitude(mb_prior, self.magnitudes))
@@ -76,7 +81,7 @@ class Survey:
             rough["H0"] = _agreed(rates, "H₀")
         if rates:
             self.unit = self._unit(rough["H0"], self.scale_sources)
-        units = {"H0": self.unit, "H0_rd": "km/s" if rulers else None}
+        units = {"H0": self.unit, "H0_rd": "km/s" if from_bao else None}
         self.parameters = [
             Parameter.scale(name, rough[name], unit, self._power_of(name))
             for name, unit in units.items()
@@ -104,13 +109,19 @@ class Survey:
     @property
     def z_range(self) -> tuple[float, float]:
         """The redshifts that the data span, but for the CMB."""
-        z = np.concatenate([probe.z for probe in self.probes])
+        z = np.concatenate([probe.redshifts for probe in self.probes])
         return (float(z.min()), float(z.max())) if z.size else (0.0, 0.0)
 
     def replacing(self, old: Measurement, new: Measurement) -> "Survey":
         """The same survey, with another version of one probe."""
         other = copy.copy(self)
         other.probes = [new if probe is old else probe for probe in self.probes]
+        return other
+
+    def kept(self) -> "Survey":
+        """What a result keeps of the survey."""
+        other = copy.copy(self)
+        other.probes = [probe.kept() for probe in self.probes]
         return other
 
     def _said_of(self, name: str, measurements: Sequence[Measurement]) -> dict[str, Scale]:
@@ -122,7 +133,7 @@ class Survey:
 
     def _unit(self, h0: float, sources: list[str]) -> str:
         """km/s/Mpc if H₀ is of that size; else any other unit that the H(z) data declare."""
-        if _H0_RANGE[0] < h0 < _H0_RANGE[1]:
+        if H0_RANGE[0] < h0 < H0_RANGE[1]:
             return HUBBLE_UNIT
         any_unit = {m.name for m in self.measurements if isinstance(m, Hubble | HubbleConstant)}
         if set(sources) - any_unit:

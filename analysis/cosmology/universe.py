@@ -22,8 +22,8 @@ LIGHT_SPEED = 299_792.458  # km/s
 HUBBLE_TIME = 977.792  # Gyr, for H₀ = 1 km/s/Mpc
 MAGNITUDES_PER_E_FOLD = 5 / np.log(10)
 _MOST_VALUES = 8192 * 20_000  # in one array, which then takes 1.3 GB
+_UNLESS_FITTED = {"H0": 1.0, "omega_k": 0.0, "duality": 0.0}
 _ADVICE = {
-    "H0": "Nothing sets the scale: add H(z) data or distances, or a prior on H₀, M_B or r_d.",
     "H0_rd": "r_d needs BAO data.",
     "omega_m": "Choose a model that fits Ωm, or give `omega_m_prior` to `derive` itself.",
 }
@@ -84,8 +84,8 @@ class Universe:
             raise AttributeError(name)
         if name in self.parameters:
             return self.parameters[name]
-        if name in ("omega_k", "duality"):
-            return np.zeros((len(self), 1))
+        if name in _UNLESS_FITTED:
+            return np.full((len(self), 1), _UNLESS_FITTED[name])
         known = [each for each in (*vars(Universe), *self.parameters) if not each.startswith("_")]
         advice = _ADVICE.get(name) or suggestion(name, known)
         raise DataError(f"The {self.model.name} model of these data has no `{name}`. {advice}")
@@ -195,8 +195,6 @@ class Universe:
     @property
     def r_d(self) -> Array:
         """The sound horizon at the drag epoch."""
-        if "r_d" in self.parameters:
-            return self.parameters["r_d"]
         if self.model.recombination:
             return at_recombination("r_d", self.parameters)
         return self.H0_rd / LIGHT_SPEED * self.hubble_distance

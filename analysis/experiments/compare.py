@@ -1,5 +1,6 @@
 """Several reconstructions in one table and one figure."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -130,8 +131,15 @@ class Comparison:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """The cautions of all the reconstructions."""
-        return tuple(dict.fromkeys(n for history in self.histories.values() for n in history.notes))
+        """The reconstructions' cautions. One that is not true of all says of which it is."""
+        whose = defaultdict(list)
+        for label, history in self.histories.items():
+            for note in history.notes:
+                whose[note].append(label)
+        return tuple(
+            note if len(labels) == len(self.histories) else f"{', '.join(labels)}: {note}"
+            for note, labels in whose.items()
+        )
 
     def __repr__(self) -> str:
         import pandas as pd

@@ -17,7 +17,7 @@ from analysis.cosmology.checks import check_survey
 from analysis.cosmology.geometry import Geometry
 from analysis.cosmology.likelihood import Likelihood
 from analysis.cosmology.models import DarkEnergy, LambdaCdm, ShapePrior
-from analysis.cosmology.models.dark_energy import PAST
+from analysis.cosmology.models.dark_energy import ONE_MINUS_A
 from analysis.cosmology.survey import Survey
 from analysis.inference.proposal import slopes, systematic
 
@@ -49,7 +49,7 @@ class Departures:
         self.design = (sizes[:, None] * shapes)[kept]
         self.seen = -self.free(point[None])[0] @ axes[:, kept]
 
-        roots, self.shares = prior.mixture(PAST, trend=np.zeros(1), power=0)
+        roots, self.shares = prior.mixture(ONE_MINUS_A, trend=np.zeros(1), power=0)
         self.signals = self.design @ roots
         self.statistic = _log_ratio(self.signals, self.shares)
 
@@ -70,7 +70,7 @@ class Departures:
         terms = systematic(self.shares, MOCKS)
         for term in np.unique(terms):
             rows = np.flatnonzero(terms == term)
-            y[rows] += random.standard_normal((len(rows), len(PAST))) @ loud[term].T
+            y[rows] += random.standard_normal((len(rows), len(ONE_MINUS_A))) @ loud[term].T
         weights = expit(-_log_ratio(loud, self.shares)(y))
         return float(np.average(self.statistic(y) >= self.log_bayes_factor, weights=weights))
 
@@ -78,7 +78,7 @@ class Departures:
         """For data without noise: how often noisy ones reject ΛCDM, by ln B and by w0wa's Δχ²."""
         noise = random.standard_normal((MOCKS, len(self.seen)))
         threshold = np.quantile(self.statistic(noise), 1 - level)
-        line = orth(self.design @ np.column_stack([np.ones_like(PAST), PAST]))
+        line = orth(self.design @ np.column_stack([np.ones_like(ONE_MINUS_A), ONE_MINUS_A]))
         missed = chndtr(chdtri(2, level), 2, np.sum((self.seen @ line) ** 2))
         return float(np.mean(self.statistic(self.seen + noise) > threshold)), float(1 - missed)
 

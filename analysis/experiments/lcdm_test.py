@@ -14,7 +14,7 @@ from analysis.cosmology.models import ShapePrior, W0waCdm, checked_prior
 from analysis.cosmology.outliers import LinearFit
 from analysis.cosmology.probes import Probe
 from analysis.cosmology.probes.priors import Gaussian
-from analysis.cosmology.reconstruct import stray_row, survey_of
+from analysis.cosmology.reconstruct import survey_of, worst_outlier
 from analysis.datasets.dataset import Dataset
 from analysis.experiments.departures import Departures
 from analysis.plotting.html import html_table
@@ -78,12 +78,14 @@ class LcdmTest:
             ("w0wa assumed", f"{self.w0wa_sigma:.1f}σ", f"Δχ² = {self.delta_chi2:.1f}"),
         ]
 
-    def __str__(self) -> str:
+    @property
+    def summary(self) -> str:
+        """The two distances in one line, without the notes."""
         found = "; ".join(f"{sigma} with {shape} ({rest})" for shape, sigma, rest in self._rows())
         return f"Distance from ΛCDM: {found}"
 
     def __repr__(self) -> str:
-        return "\n".join([str(self), *self.notes])
+        return "\n".join([self.summary, *self.notes])
 
     def _repr_html_(self) -> str:
         return html_table("Distance from ΛCDM", ["w(z)", "distance", ""], self._rows(), self.notes)
@@ -136,11 +138,13 @@ def lcdm_test(
         geometry.check_measured(survey)
         departures = Departures(survey, geometry, prior)
         free, linear = departures.free, LinearFit(departures.free)
-        stray = stray_row(free, linear)
+        outlier = worst_outlier(free, linear)
         checks.check_fit(survey, chi2 := free.chi2(free.peak[None]), free.model.name)
         w0wa = Likelihood(W0waCdm(recombination=survey.recombination), survey, geometry)
         gain = max(departures.lcdm.least_chi2 - w0wa.least_chi2, 0.0)
         p_value = max(departures.p_value(random), LEAST_P)
-    notes = [*checks.data_notes(survey), *checks.fit_notes(survey, chi2, linear.fitted)]
-    notes += [f"{stray}. Check it: one slip can pass for a departure from ΛCDM."] if stray else []
+    notes = [*checks.data_notes(survey), *checks.fit_notes(free, chi2, linear.fitted)]
+    notes += (
+        [f"{outlier}. Check it: one slip can pass for a departure from ΛCDM."] if outlier else []
+    )
     return LcdmTest(p_value, departures.log_bayes_factor, gain, prior, tuple(notes))

@@ -81,8 +81,8 @@ class Truth:
             if given is not None and not 0 < given < np.inf:
                 raise DataError(f"`{name}` must be positive, not {given!r}.")
         own = dict(self.parameters)
-        rate = h0 or own.pop("H0", None)
-        own.pop("H0", None)
+        its_h0 = own.pop("H0", None)
+        rate = h0 or its_h0
         if survey.recombination and not rate:  # the CMB fixes Ωm h²
             rate = survey.fiducial.H0.item() * np.sqrt(
                 survey.fiducial.omega_m.item() / own["omega_m"]

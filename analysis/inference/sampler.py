@@ -2,8 +2,8 @@
 
 Draws from the linearised posterior are weighted by the ratio of the exact likelihood to the
 linearised one. That suffices if the weights are even enough, or can be made so by more draws. If
-not, the ratio is brought in by steps, with resampling and Metropolis moves between them (sequential Monte Carlo), and the chains
-then run on until they have forgotten where they were.
+not, the ratio is brought in by steps, with resampling and Metropolis moves between them (sequential
+Monte Carlo), and the chains then run on until they have forgotten where they were.
 """
 
 from functools import lru_cache
@@ -46,8 +46,11 @@ def sample(residuals: Residuals, proposal: Proposal) -> tuple[Array, Array]:
         if len(batches) * effective_share(weights) >= _ENOUGH:
             return np.vstack([vectors for vectors, _ in batches])[systematic(weights, DRAWS)], equal
     chains = _Chains(residuals, proposal.widened(_WIDENING))
-    chains.temper()
-    return chains.draws(), equal
+    try:
+        chains.temper()
+        return chains.draws(), equal
+    except np.linalg.LinAlgError:  # too few distinct particles were left to span the space
+        raise _too_far_from_gaussian() from None
 
 
 def _batch(residuals: Residuals, proposal: Proposal, number: int) -> tuple[Array, Array]:

@@ -39,7 +39,7 @@ def summary(history: History, datasets: Sequence[Dataset], settings: Settings) -
     lines.append("Errors are 1σ or, where unequal, 68% credible intervals.")
     try:
         test = lcdm_test(*datasets, omega_m_prior=settings.omega_m_prior, **assumptions(settings))
-        lines.append(str(test))
+        lines.append(test.summary)
     except DataError as refusal:
         lines.append(f"ΛCDM is not tested. {refusal}")
     return "\n".join([*lines, *history.notes]) + "\n"

@@ -10,7 +10,7 @@ from astropy.cosmology import Flatw0waCDM
 import analysis as hg
 from analysis.cosmology.early import NEUTRINO_DENSITY
 from analysis.cosmology.models import DarkEnergy, W0waCdm
-from analysis.cosmology.models.dark_energy import PAST
+from analysis.cosmology.models.dark_energy import ONE_MINUS_A
 from analysis.cosmology.probes import probes_of
 from analysis.cosmology.universe import Universe
 
@@ -36,7 +36,7 @@ def test_the_early_universe_against_camb(parameters, free_form, catalogue_set):
     theirs = camb.get_background(camb.set_params(**given, w=w0, wa=wa, dark_energy_model="ppf"))
     omega_m = (omega_bc + NEUTRINO_DENSITY) / (h0 / 100) ** 2
     values = {"H0": h0, "omega_m": omega_m, "omega_b_h2": omega_b, "omega_k": omega_k}
-    values |= {"w0": w0, "wa": wa, "w_nodes": w0 + wa * PAST}
+    values |= {"w0": w0, "wa": wa, "w_nodes": w0 + wa * ONE_MINUS_A}
     model = (DarkEnergy if free_form else W0waCdm)(recombination=True)
     z = np.array([0.1, 0.7, 2.33, 50, 1000])
     u = Universe(model, {name: np.atleast_2d(v) for name, v in values.items()}, True, z)
@@ -85,7 +85,8 @@ def test_the_distance_from_lcdm_with_the_cmb(names, lcdm, gain, sigma, log_b, se
 def test_desis_published_posteriors(names, published, sets):
     found = hg.reconstruct(*sets(names), model="w0wa").estimates
     for name, (mean, sigma) in published.items():
-        print(names, name, round((found[name].mean - mean) / sigma, 3), found[name].std / sigma)
+        # DESI quotes 68% intervals, which for a skewed posterior are narrower than ±σ.
+        assert np.ptp(found[name].interval()) / 2 == pytest.approx(sigma, rel=0.15)
         assert found[name].mean == pytest.approx(mean, abs=0.15 * sigma)
 
 
@@ -161,3 +162,17 @@ def test_the_bands_of_w_cover(truth, sets):
     assert report.share(1).min() >= 0.60
     assert report.share(2).min() >= 0.90
     assert report.refused <= 1
+
+
+def test_the_tail_in_which_dark_energy_stands_in_for_matter(sets):
+    """The reference is the Metropolis sampler of test_w_against_sampler.py."""
+    omega_m = hg.reconstruct(*sets("union3"), model="dark-energy").omega_m
+    assert omega_m.weights @ (omega_m.draws < 0.25) == pytest.approx(0.045, abs=0.012)
+
+
+def test_two_sets_share_the_baryon_density(sets):
+    bao, cmb = sets("planck-early")
+    angle, baryons = (cmb[cmb.quantity == name] for name in ("theta_star", "omega_b"))
+    bbn = hg.Dataset(baryons.z, [0.0222], [[0.00055**2]], "cmb", quantity=["omega_b"], name="BBN")
+    fitted = hg.reconstruct(bao, angle, bbn, model="lcdm").h0
+    assert (fitted.mean, fitted.std) == pytest.approx((68.45, 0.47), abs=0.07)  # DESI DR2's

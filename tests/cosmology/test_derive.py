@@ -148,3 +148,10 @@ def test_a_fine_grid_gives_the_band_of_a_coarse_one(curve):
     with pytest.raises(ValueError, match="up to 20,000 redshifts"):
         fine.envelope()
     assert curve(z[:1500]).draws[:, :200] == pytest.approx(exact.draws)
+
+
+def test_a_probe_needs_no_scale_and_its_result_pickles():
+    ratio = hg.Probe("ratio", [1], [1.8], [[0.01**2]], lambda u: u.H / u.H0)
+    history = pickle.loads(pickle.dumps(hg.reconstruct(ratio, hg.load("union3"))))
+    assert not history.has_scale
+    assert history.expansion(1).mean == pytest.approx(1.8, abs=0.005)

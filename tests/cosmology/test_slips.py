@@ -124,3 +124,31 @@ def test_sets_of_the_same_supernovae_are_refused_together(pair, catalogue_set):
 def test_a_sets_caution_reaches_the_summary(catalogue_set):
     data = catalogue_set("pantheon-stat")
     assert "statistical only" in summary(hg.reconstruct(data), [data], Settings())
+
+
+def test_scales_that_disagree_are_named(cc, catalogue_set):
+    bao, cmb = hg.load("desi-dr2"), hg.load("planck-early")
+    alone = hg.reconstruct(bao, cmb, model="lcdm").h0
+    for value in (70, 74):
+        ladder = hg.Probe("ladder", [0], [value], [[1]], lambda u: u.H0)
+        notes = [n for n in hg.reconstruct(bao, cmb, ladder, model="lcdm").notes if "disagree" in n]
+        sigmas = (value - alone.mean) / np.hypot(1, alone.std)
+        found = [float(note.split(" lies ")[1].split("σ")[0]) for note in notes]
+        assert found == pytest.approx([sigmas] * int(sigmas > 3), abs=0.15)
+    sh0es = catalogue_set("pantheon-plus-sh0es")
+    assert "disagree on H0" in str(hg.lcdm_test(bao, cmb, sh0es))
+    with pytest.raises(hg.DataError, match="count them twice"):
+        hg.reconstruct(sh0es, h0_prior=(73.04, 1.04))
+    assert hg.reconstruct(sh0es.cut(z_min=0.1)).hubble([0.05, 0.2]).extrapolated.tolist() == [1, 0]
+
+
+def test_a_probe_in_other_units_is_refused():
+    in_gpc = hg.Probe("mine", [1], [3.4], [[0.01]], lambda u: u.DC)
+    with pytest.raises(hg.DataError, match="distances in Mpc"):
+        hg.reconstruct(in_gpc, hg.load("union3"))
+
+
+@pytest.mark.parametrize("name", ["r_d", "omega_m", "omega_k", "duality", "DM"])
+def test_a_nuisance_cannot_take_a_cosmological_name(name):
+    with pytest.raises(hg.DataError, match="another name"):
+        hg.Probe("mine", [1], [1], [[1]], lambda u: u.E, parameters={name: (1, 1)})

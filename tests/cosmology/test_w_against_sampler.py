@@ -91,21 +91,33 @@ class Model:
 
 
 def metropolis(model, steps):
-    """Differential evolution: a step is a multiple of the difference of two other chains."""
+    """Differential evolution: a step is a multiple of the difference of two other chains.
+
+    The posterior is a long curved ridge in Ωm. At first each chain keeps its own Ωm, and a
+    polynomial is fitted to the ridge. Steps are taken relative to that, which changes no volume.
+    """
     random = np.random.default_rng(1)
-    start = np.r_[0.31, -0.39, np.log(0.0224 if model.cmb else 147), 43.1, -1.4, -1.2, np.zeros(27)]
-    spread = np.r_[0.003, 0.003, 0.003, 0.05, 0.1, 0.1, 1, np.full(26, 0.2)]
+    start = np.r_[0, -0.39, np.log(0.0224 if model.cmb else 147), 43.1, -1.4, -1.2, np.zeros(27)]
+    spread = np.r_[0, 0.003, 0.003, 0.05, 0.1, 0.1, 1, np.full(26, 0.2)]
     state = start + spread * random.uniform(-1, 1, (CHAINS, len(start)))
-    energy, draws = model.energy(state), []
+    state[:, 0] = np.linspace(*(0.3, 0.35) if model.cmb else (0.03, 0.37), CHAINS)
+    energy, draws, pilot = model.energy(state), [], steps // 8
     for step in range(steps):
+        if step < pilot and step % 200 == 0:
+            ridge = np.polyfit(state[:, 0], state, 2 if model.cmb else 4)
+            ridge[:, 0] = 0
         own = np.arange(step % 2, CHAINS, 2)
-        a, b = state[1 - step % 2 :: 2][random.integers(CHAINS // 2, size=(2, len(own)))]
-        moved = state[own] + np.exp(random.uniform(-3, -1, (len(own), 1))) * (a - b)
+        straight = state - np.vander(state[:, 0], len(ridge)) @ ridge
+        a, b = straight[1 - step % 2 :: 2][random.integers(CHAINS // 2, size=(2, len(own)))]
+        jump = np.exp(random.uniform(-3, -1, (len(own), 1))) * (a - b)
+        jump[:, 0] *= step >= pilot
+        moved = straight[own] + jump
+        moved += np.vander(moved[:, 0], len(ridge)) @ ridge
         with np.errstate(all="ignore"):  # an impossible universe is rejected
             after = model.energy(moved)
         taken = after - energy[own] < random.exponential(size=len(own))
         state[own[taken]], energy[own[taken]] = moved[taken], after[taken]
-        if step > steps // 3 and step % 100 == 0:
+        if step > steps // 2 and step % 100 == 0:
             draws.append(np.c_[model.modes(state) @ basis(np.log1p(Z)).T - 1, state[:, 0]])
     return np.array(draws)
 
@@ -120,8 +132,12 @@ def test_the_posterior_of_w(with_cmb, catalogue_set):
     std = draws.std(axis=(0, 1))
     means = (np.r_[band.mean, history.omega_m.mean] - draws.mean(axis=(0, 1))) / std
     widths = np.r_[band.std, history.omega_m.std] / std
+    # The reference's own errors, from the scatter between its chains.
     error = draws.mean(axis=0).std(axis=0) / np.sqrt(CHAINS) / std
-    print(means.round(3), widths.round(3), error.round(3))
+    squares = np.mean((draws - draws.mean(axis=(0, 1))) ** 2, axis=0) / std**2
+    width_error = squares.std(axis=0) / np.sqrt(CHAINS) / 2
+    tail = np.mean(draws[..., -1] < 0.25, axis=1)
+    print(*np.round([means, widths, error, width_error], 3), tail[::25], tail.mean(), sep="\n")
     assert error.max() < 0.04
     assert np.abs(means).max() < 0.1
-    assert np.abs(widths - 1).max() < 0.1
+    assert np.all(np.abs(widths - 1) < 0.1 + width_error)

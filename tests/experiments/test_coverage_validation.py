@@ -52,16 +52,18 @@ UNSEEN_ROUGH = [
     ]
     for _ in range(2)
 ]
-SMOOTH, ROUGH, REPORTED = (0.60, 0.60, 0.90), (0.60, 0.45, 0.90), (0, 0, 0)
+SMOOTH, ROUGH, ANY_Q = (0.60, 0.60, 0.90), (0.60, 0.45, 0.90), (0.60, 0, 0.90)
+MISSED_Q = [ANY_Q, SMOOTH, SMOOTH]  # the first misses 60% at z = 0, as the guide says
+DEFEATED = [(0.60, 0, 0), (0, 0, 0)]  # these show where the bands fail
 STUDIES = [  # the data, the truths, and the least coverage of H, and of q's two bands
     ("cc31", COSMOLOGIES, SMOOTH),
     (JOINT, COSMOLOGIES, SMOOTH),
     ("cc31 pantheon-plus desi-dr2", COSMOLOGIES, SMOOTH),
     ("cc31", UNSEEN, SMOOTH),
-    (JOINT, UNSEEN, SMOOTH),
+    (JOINT, UNSEEN, MISSED_Q),
     (JOINT, [rough.oscillation, rough.step], ROUGH),
-    (JOINT, [rough.late_rise, rough.sign_change], REPORTED),
-    (JOINT, UNSEEN_ROUGH, REPORTED),
+    (JOINT, [rough.late_rise, rough.sign_change], DEFEATED),
+    (JOINT, UNSEEN_ROUGH, ANY_Q),
 ]
 
 
@@ -76,16 +78,7 @@ def table():
         PAGE.write_text(text, encoding="utf-8")
 
 
-MISSED = pytest.mark.xfail(strict=True, reason="q(0) of the first truth: see the guide's table")
-
-
-@pytest.mark.parametrize(
-    "study",
-    [
-        pytest.param(number, marks=[MISSED] * (study[:2] == (JOINT, UNSEEN)))
-        for number, study in enumerate(STUDIES)
-    ],
-)
+@pytest.mark.parametrize("study", range(len(STUDIES)))
 def test_the_bands_cover(study, table, catalogue_set):
     names, truths, least = STUDIES[study]
     options = {"z": np.linspace(0, 1.9, 20), "mocks": MOCKS, "seed": SEED, "h0": 70}

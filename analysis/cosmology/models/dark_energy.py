@@ -20,7 +20,7 @@ from analysis.inference.parameters import Parameter
 LEVEL_WIDTH, SLOPE_WIDTH = 0.5, 1.0  # σ of each: DESI's w0 + 1 and wa lie within about 1σ
 # Nodes 0.04 apart in a resolve a length of 0.2. Before the first, at a = 0.08, w stays as it is.
 W_GRID = Grid(-np.log(np.linspace(1, 0.08, 24)))
-PAST = -np.expm1(-W_GRID.nodes)  # 1 − a
+ONE_MINUS_A = -np.expm1(-W_GRID.nodes)
 
 
 class DarkEnergy(Friedmann):
@@ -53,6 +53,8 @@ class DarkEnergy(Friedmann):
 
 @lru_cache(maxsize=8)
 def _nodes(prior: ShapePrior) -> Parameter:
-    constant = np.full(len(PAST), -1.0)
-    mixture = prior.mixture(PAST, trend=LEVEL_WIDTH**2 + SLOPE_WIDTH**2 * np.outer(PAST, PAST))
+    constant = np.full(len(ONE_MINUS_A), -1.0)
+    mixture = prior.mixture(
+        ONE_MINUS_A, trend=LEVEL_WIDTH**2 + SLOPE_WIDTH**2 * np.outer(ONE_MINUS_A, ONE_MINUS_A)
+    )
     return Parameter("w_nodes", constant, constant, *mixture)

@@ -35,7 +35,7 @@ class Friedmann(Model):
 
     fits_matter = True
     omega_m_slice = 0.04
-    """Dark energy with w near 0 can stand in for matter, along a ridge that is straight this far."""
+    """Dark energy with w near 0 can stand in for matter, on a ridge that is straight this far."""
 
     @property
     def grid(self) -> Grid:  # type: ignore[override]

@@ -45,6 +45,15 @@ class Measurement(ABC):
     def with_values(self, values: Array) -> Any:
         """A mock, in the form in which `reconstruct` was given this measurement."""
 
+    @property
+    def redshifts(self) -> Array:
+        """Those at which it says something of the history."""
+        return self.z
+
+    def kept(self) -> "Measurement":
+        """What a result keeps of this measurement."""
+        return self
+
     def nuisances(self, fiducial: Universe) -> list[Parameter]:
         """The parameters that only this measurement has, with starts that suit `fiducial`."""
         return []

@@ -10,7 +10,7 @@ from analysis.cosmology.universe import Universe
 from analysis.datasets.dataset import Dataset
 from analysis.inference.parameters import Parameter
 
-_USUAL_BARYONS = 0.0222  # ω_b, for a set that does not measure it
+_BARYONS = Parameter.scale("omega_b_h2", 0.02218, "")  # one ω_b for all sets, from near Planck's
 _RANGES = {"theta_star": (0.005, 0.02), "omega_b": (0.015, 0.03), "omega_bc": (0.08, 0.25)}
 """Outside these a value is in another unit, or far from where `early` was fitted."""
 
@@ -47,12 +47,11 @@ class Cmb(Measurement):
         return self.data.with_values(values)
 
     def nuisances(self, fiducial: Universe) -> list[Parameter]:
-        return [Parameter.scale("omega_b_h2", self._value("omega_b", _USUAL_BARYONS), "")]
+        return [_BARYONS]
 
     def scales(self, fiducial: Universe) -> dict[str, Scale]:
         usual = early.baryons_and_dark_matter(fiducial.parameters).item()
-        ratio = np.sqrt(self._value("omega_bc", usual) / usual)
+        ratio = np.sqrt(
+            dict(zip(self.quantities, self.values, strict=True)).get("omega_bc", usual) / usual
+        )
         return {"H0": Scale(fiducial.H0.item() * ratio)}
-
-    def _value(self, quantity: str, otherwise: float) -> float:
-        return dict(zip(self.quantities, self.values, strict=True)).get(quantity, otherwise)

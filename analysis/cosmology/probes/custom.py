@@ -17,6 +17,7 @@ from analysis.inference.parameters import Parameter
 
 _NUDGE = 0.01  # of a scale, to see whether the prediction depends on it
 _NO_EFFECT = 1e-6  # σ for each e-fold of the scale; rounding gives less
+_COSMOLOGICAL = {"z", "H0", "H0_rd", "omega_m", "omega_k", "omega_b_h2", "duality", "w0", "wa"}
 
 
 class Probe(Measurement):
@@ -65,7 +66,7 @@ class Probe(Measurement):
         self.cholesky = frozen(factorise(self.covariance, self.name))
         self.parameters = {key: gaussian(prior, key) for key, prior in (parameters or {}).items()}
         for key in self.parameters:
-            if key != "r_d" and (key in dir(Universe) or key in ("z", "H0", "H0_rd")):
+            if key in dir(Universe) or key in _COSMOLOGICAL:
                 raise DataError(f"{name}: a universe has `{key}` already. Choose another name.")
 
     def __repr__(self) -> str:
@@ -88,6 +89,12 @@ class Probe(Measurement):
         mock = copy.copy(self)
         mock.name, mock.values = f"{self.name} (mock)", frozen(values)
         return mock
+
+    def kept(self) -> "Probe":
+        """Without `predict`, which may be a lambda, or be unknown where a pickle is opened."""
+        record = copy.copy(self)
+        del record.predict
+        return record
 
     def nuisances(self, fiducial: Universe) -> list[Parameter]:
         return [Parameter.gaussian(name, *prior) for name, prior in self.parameters.items()]

@@ -49,6 +49,10 @@ class Supernovae(Table):
         self._added = np.where(data.calibrators, moduli, solar_motion)
         self.quantity = np.where(data.calibrators, "M_B", self.quantity)
 
+    @property
+    def redshifts(self) -> Array:
+        return self.z[~self.data.calibrators]
+
     def observe(self, u: Universe, quantity: str) -> Array:
         if quantity == "M_B":
             return self.absolute_magnitude(u) + np.zeros_like(u.z)
