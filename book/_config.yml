@@ -54,7 +54,7 @@ sphinx:
       svg: { fontCache: global }
 
     bibtex_bibfiles: [references.bib]
-    bibtex_default_style: plain
+    bibtex_default_style: alphabetical
     bibtex_reference_style: round
 
     default_role: code
@@ -67,6 +67,7 @@ sphinx:
     napoleon_use_rtype: false
 
     html_context: { default_mode: auto }
+    html_search_language: en
     html_use_index: false
     html_copy_source: false
     html_show_sourcelink: false

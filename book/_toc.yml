@@ -3,6 +3,7 @@ root: index
 parts:
   - caption: The reproduction
     chapters:
+      - file: paper
       - file: 01-data
       - file: 02-vanilla-gp
       - file: 03-likelihood-tables

@@ -67,6 +67,8 @@ def plot_bands(bands: Mapping[str, "Band"], ax: "Axes | None") -> "Axes":
             axis.label.set_fontsize(9)
     for (label, band), (colour, dash) in zip(bands.items(), cycle(LINES)):
         plot_band(band, ax, literal(label), (1,), color=colour, linestyle=dash, lw=1.3)
+        # Overlapping fills add up to grey, so these are faint, and each band has an edge.
+        ax.collections[-1].set(alpha=None, facecolor=(colour, 0.08), edgecolor=colour, lw=0.5)
     ax.margins(x=0)
     ax.legend(frameon=False, fontsize=8)
     return ax

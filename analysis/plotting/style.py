@@ -16,16 +16,17 @@ if TYPE_CHECKING:
 
 WIDTH = 5.4  # inches
 INK, GREY = "#222222", "#777777"
-# The colours are Okabe and Ito's, which stay apart under colour blindness.
+# Okabe and Ito's colours, which stay apart under colour blindness. Their two oranges and two blues
+# merge in the dark theme, so RQ is violet and M32 olive.
 _FAMILY_STYLES: dict[str, dict[str, Any]] = {
     "rbf": {"color": "#0072B2", "linestyle": "-"},
-    "rq": {"color": "#E69F00", "linestyle": (0, (6, 1.5))},
+    "rq": {"color": "#5D3A9B", "linestyle": (0, (6, 1.5))},
     "chy": {"color": "#CC79A7", "linestyle": (0, (5, 1.2, 1, 1.2, 1, 1.2))},
-    "m32": {"color": "#56B4E9", "linestyle": (0, (2, 1))},
+    "m32": {"color": "#999933", "linestyle": (0, (2, 1))},
     "m52": {"color": "#D55E00", "linestyle": "--"},
     "m72": {"color": "#009E73", "linestyle": "-."},
+    "m92": {"color": "#56B4E9", "linestyle": (0, (8, 1.5, 1, 1.5))},
     # Past Okabe and Ito's, these are Paul Tol's.
-    "m92": {"color": "#999933", "linestyle": (0, (8, 1.5, 1, 1.5))},
     "matern": {"color": "#AA4499", "linestyle": (0, (3, 1, 3, 1, 1, 1))},
     "constant": {"color": GREY, "linestyle": (0, (1, 2))},
     "linear": {"color": "#44AA99", "linestyle": (0, (10, 3))},
@@ -90,6 +91,17 @@ def draw_band(
         axes.fill_between(x, edges[0], edges[1], color=style["color"], alpha=0.12, lw=0)
     axes.plot(x, edges.T, lw=0.7, **style)
     axes.plot(x, band.mean - minus, label=label, **style)
+
+
+def mark_clipped(axes: Axes, x: Array, y: Array) -> str:
+    """Put a triangle at the edge for each point beyond it. Returns a sentence for the caption."""
+    low, high = axes.get_ylim()
+    for edge, beyond, marker in ((low, y < low, "v"), (high, y > high, "^")):
+        if beyond.any():
+            axes.plot(x[beyond], np.full(beyond.sum(), edge), marker, color=GREY, clip_on=False)
+    axes.set_ylim(low, high)
+    count = np.sum((y < low) | (y > high))
+    return f" Triangles mark points off the scale ({count} of {len(y)})." if count else ""
 
 
 def mark_extrapolation(axes: Axes, low: float, high: float) -> None:

@@ -3,6 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from pybtex import plugin
+from pybtex.database import Person
+from pybtex.style.formatting.plain import Style
+from pybtex.style.sorting.author_year_title import SortingStyle
 from pybtex.style.template import join, node
 from sphinx.application import Sphinx
 from sphinxcontrib.bibtex.plugin import register_plugin
@@ -10,6 +14,7 @@ from sphinxcontrib.bibtex.style.referencing import BracketStyle, PersonStyle
 from sphinxcontrib.bibtex.style.referencing.author_year import AuthorYearReferenceStyle
 
 from analysis.publishing.links import Links
+from analysis.publishing.search import AsTyped, index_numbered
 
 
 def _round() -> BracketStyle:
@@ -46,8 +51,22 @@ class _RoundCitations(AuthorYearReferenceStyle):
     bracket_textual: BracketStyle = field(default_factory=_round)
 
 
+class _Alphabetical(SortingStyle):
+    """Sorts {DESI Collaboration} under D, and not by its brace."""
+
+    def person_key(self, person: Person) -> str:
+        return super().person_key(person).replace("{", "")
+
+
+class _Bibliography(Style):
+    default_sorting_style = _Alphabetical
+
+
 def setup(app: Sphinx) -> dict[str, Any]:
-    """Add the citation style and the handling of links."""
+    """Add the styles of citation, the handling of links and the search's extras."""
+    plugin.register_plugin("pybtex.style.formatting", "alphabetical", _Bibliography)
     register_plugin("sphinxcontrib.bibtex.style.referencing", "round", _RoundCitations)
     app.add_post_transform(Links)
+    app.add_search_language(AsTyped)
+    app.connect("doctree-read", index_numbered)
     return {"parallel_read_safe": True}

@@ -1,7 +1,7 @@
 """An executed notebook, dressed as a page of the book."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -9,6 +9,9 @@ from urllib.parse import quote, urlsplit
 import nbformat
 
 from analysis.publishing.chapters import Chapter, tagged
+from analysis.reporting.citing import addresses
+
+_WEB_LINK = re.compile(r"(?<![\\!])\[([^][]+)\]\((https://[^()\s]+)\)")
 
 
 @dataclass(frozen=True)
@@ -46,23 +49,53 @@ def dress(
     command: str,
     repository: Repository,
 ) -> None:
-    """Fold the code that only presents results, and put one panel where the parameters were."""
+    """Fold the code that presents results, and put one panel where the parameters were.
+
+    Links to the guide and to cited works, written to work in a checkout, become the book's own.
+    """
+    rewrite(notebook, "text/markdown", _book_links)
     cells = [cell for cell in notebook.cells if not tagged(cell, "injected-parameters")]
     for index, cell in enumerate(cells):
         if tagged(cell, "parameters"):
             panel = _panel(chapter, values, command, repository)
             cells[index] = nbformat.v4.new_markdown_cell(panel)
-        elif cell.cell_type == "code":
-            _fold(cell)
+        elif is_folded(cell):
+            cell.metadata.tags = [*cell.metadata.get("tags", ()), "hide-input"]
     notebook.cells = cells
 
 
-def _fold(cell: nbformat.NotebookNode) -> None:
-    """Code that speaks only of the analysis stays open. A tag of the author's overrules this."""
-    presents = re.search(r"\bpage\.(say|note|show|html|chain|write|close)\(|\bPage\b", cell.source)
-    tags = cell.metadata.setdefault("tags", [])
-    if presents and not any(tag.endswith(("-input", "-cell")) for tag in tags):
-        tags.append("hide-input")
+def number(notebook: nbformat.NotebookNode, chapter: Chapter) -> None:
+    """Put the chapter's number before its title."""
+    first = notebook.cells[0]
+    first.source = re.sub("^# ", f"# {chapter.number} · ", first.source)
+
+
+def is_folded(cell: nbformat.NotebookNode) -> bool:
+    """Code that would run in a script, with no page, stays open. An author's tag overrules this."""
+    ruled = any(tag.endswith(("-input", "-cell")) for tag in cell.metadata.get("tags", ()))
+    presents = re.search(r"\bpage(\.\w|[,)])|\bPage\b", cell.source)
+    return cell.cell_type == "code" and bool(presents) and not ruled
+
+
+def rewrite(notebook: nbformat.NotebookNode, kind: str, change: Callable[[str], str]) -> None:
+    """Change all that a notebook shows in one MIME type."""
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown" and kind == "text/markdown":
+            cell.source = change(cell.source)
+        for output in cell.get("outputs", ()):
+            if kind in output.get("data", ()):
+                output.data[kind] = change(output.data[kind])
+
+
+def _book_links(text: str) -> str:
+    """A link to a work becomes a citation, with the year in brackets if the link has it so."""
+    keys = {address: key for key, address in addresses().items()}
+
+    def role(link: re.Match) -> str:
+        form = "t" if link[1].endswith(")") else "alp"
+        return f"{{cite:{form}}}`{keys[link[2]]}`" if link[2] in keys else link[0]
+
+    return _WEB_LINK.sub(role, text).replace("](../book/", "](")
 
 
 def _panel(

@@ -3,6 +3,9 @@
 import shutil
 import subprocess
 import sys
+from copy import deepcopy
+from datetime import date
+from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
 
@@ -13,8 +16,9 @@ from click import unstyle
 from analysis.common import paths
 from analysis.common.orphans import end_with_us
 from analysis.publishing.chapters import read_notebook
+from analysis.publishing.download import stand_alone
 from analysis.publishing.errors import BuildError
-from analysis.publishing.pages import Repository, dress
+from analysis.publishing.pages import Repository, dress, number
 from analysis.publishing.request import Request
 
 _JUPYTER_BOOK = "from jupyter_book.cli.main import main; main()"
@@ -39,31 +43,41 @@ class Site:
 
     def render_book(self) -> str:
         """Render every page of the table of contents. Return the warnings."""
-        self._add_chapters()
+        self._add_chapters(alone=False)
         return self._render()
 
     def render_chapter(self) -> str:
         """Render the one chapter as a report that stands alone. Return the warnings."""
         (chapter,) = self.request.chapters
-        self._add_chapters(ending=_CITED)
+        self._add_chapters(alone=True)
         self.write("_toc.yml", yaml.safe_dump({"format": "jb-article", "root": chapter.name}))
         sphinx = self.config["sphinx"]["config"]
         sphinx["html_css_files"] = ["../report.css"]
         sphinx["html_sidebars"] = {"**": []}
+        # The analysis is its user's, so the page names the tool and no author.
+        sphinx["html_theme_options"]["footer_content_items"] = ["extra-footer.html"]
+        self.config["html"]["extra_footer"] = (
+            f"Made on {date.today()} with hubble-gp {version('hubble-gp')}. "
+            "<code>hubble-gp book</code> builds all of its chapters and its guide."
+        )
         warnings = self._render()
         shutil.copyfile(self.out / f"html/{chapter.name}.html", self.out / "html/index.html")
         return warnings
 
-    def _add_chapters(self, ending: str = "") -> None:
+    def _add_chapters(self, alone: bool) -> None:
         hosted = self.config["repository"]
         repository = Repository(hosted["url"], hosted["branch"])
         self.config["html"]["use_repository_button"] = bool(repository.url)
         for chapter in self.request.chapters:
-            notebook = read_notebook(self.out / "notebooks" / chapter.path.name)
+            notebook = read_notebook(executed := self.out / "notebooks" / chapter.path.name)
             values, command = self.request.values_of(chapter), self.request.command(chapter)
+            stand_alone(download := deepcopy(notebook), values)
+            nbformat.write(download, executed)
             dress(notebook, chapter, values, command, repository)
-            if ending and "{cite" in nbformat.writes(notebook):
-                notebook.cells.append(nbformat.v4.new_markdown_cell(ending))
+            if not alone:
+                number(notebook, chapter)
+            elif "{cite" in nbformat.writes(notebook):
+                notebook.cells.append(nbformat.v4.new_markdown_cell(_CITED))
             self.write(chapter.path.name, nbformat.writes(notebook))
         shutil.copytree(self.out / "results", self.source / "results")
 

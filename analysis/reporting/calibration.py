@@ -1,4 +1,4 @@
-"""Figures, tables and findings of the coverage studies."""
+"""Figures and tables of the coverage studies."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -17,11 +17,12 @@ from analysis.plotting.style import (
     draw_band,
     draw_points,
     legend_above,
+    mark_clipped,
     mark_extrapolation,
     panels,
 )
 from analysis.reporting.items import Column, Plot, Table
-from analysis.reporting.text import listing, number
+from analysis.reporting.text import listing
 from analysis.studies.calibration import BEST, MARGINALISED, OURS, Example
 
 Reports = Mapping[str, Coverage]
@@ -57,7 +58,8 @@ def example_figure(example: Example) -> Plot:
     for axes, curve in ((top, 0 * z), (bottom, q)):
         axes.plot(z, curve, color="#009E73", lw=2.2, label="truth", zorder=2.5)
     reach = 1.6 * np.abs(top.get_ylim()).max()
-    draw_points(top, mock.z, mock.values - truth.at(mock.z).H[0], mock.errors, "mock")
+    noise = mock.values - truth.at(mock.z).H[0]
+    draw_points(top, mock.z, noise, mock.errors, "mock")
     for container in top.containers:
         container[2][0].set_alpha(0.3)  # the error bars
     top.set(ylabel=hubble_label(r"$H - H_\mathrm{true}$", unit), ylim=(-reach, reach))
@@ -68,7 +70,7 @@ def example_figure(example: Example) -> Plot:
     caption = (
         f"A mock of (Ωm, w₀, wₐ) = {example.cosmology}, and the 68% bands that the paper's "
         "optimised GP and reconstruct draw from it. Hatching marks extrapolation."
-    )
+    ) + mark_clipped(top, mock.z, noise)
     alt = "Two reconstructions of H and q against redshift, with the true curves."
     units = [Column(name, unit=unit) for name in frame if "_H" in name]
     return Plot("one-mock", "One mock", caption, frame, units, figure, alt)
@@ -181,39 +183,3 @@ def worst_case(report: Coverage) -> str:
     row = frame.loc[frame.cover68.idxmin()]
     model = f" under {row.cosmology}" if len(report.cosmologies) > 1 else ""
     return f"{row.cover68:.0%} of the time, for ${row.quantity}$ at $z = {row.z:g}${model}"
-
-
-def verdict(report: Coverage) -> str:
-    """Whether one method's bands pass, in two sentences."""
-    worst = f"At its worst, the 68% band holds the truth {worst_case(report)}."
-    if report.falls_short:
-        return (
-            f"{worst} **Some bands miss more often than chance allows: read them as too narrow.**"
-        )
-    return f"{worst} No band falls short by more than chance allows with {report.mocks} mocks."
-
-
-def findings(reports: Reports) -> str:
-    """Which methods pass."""
-    short = [f"`{name}`" for name, report in reports.items() if report.falls_short]
-    sound = [f"`{name}`" for name, report in reports.items() if not report.falls_short]
-    first = next(iter(reports))
-    text = (
-        f"At its worst, the 68% band of the optimised `{first}` holds the truth "
-        f"{worst_case(reports[first])}. That of `{OURS}` holds it {worst_case(reports[OURS])}."
-    )
-    if short:
-        text += f" The bands of {listing(short)} miss more often than chance allows."
-    if sound:
-        text += f" With {reports[OURS].mocks} mocks, no shortfall shows for {listing(sound)}."
-    return text
-
-
-def bias_findings(reports: Reports) -> str:
-    """The bias at the far end of the data, with and without marginalising."""
-    parts = []
-    for name in (next(iter(reports)), MARGINALISED, OURS):
-        report = reports[name]
-        bias = report.means[:, 0, 0, -1].mean() / report.truth[0, 0, -1] - 1
-        parts.append(f"{number(100 * bias, '+.1f')}% for `{name}`")
-    return f"At $z = {report.z[-1]:g}$, the mean error of $H$ is {listing(parts)}."

@@ -20,6 +20,7 @@ from analysis.studies.summary import why_not
 
 _DATA = Column("data", "BAO with")
 _MARKERS = "osD^"
+_CURVES = {"equation_of_state": ("$w$", -1), "dark_energy_density": (r"$\rho/\rho_0$", 1)}
 
 
 def w0wa_table(
@@ -73,8 +74,9 @@ def w0wa_figure(fits: Mapping[str, History]) -> Plot:
         levels = np.interp([0.954, 0.683], ordered.cumsum(), ordered)
         grid = np.meshgrid(*[(edges[1:] + edges[:-1]) / 2] * 2, indexing="ij")
         w0, wa = np.tensordot(root, grid, 1) + centre[:, None, None]
-        axes.contourf(w0, wa, mass, [levels[1], 1], colors=[colour], alpha=0.2)
-        axes.contour(w0, wa, mass, levels, colors=[colour], linewidths=1.1, linestyles=[dash])
+        axes.contour(
+            w0, wa, mass, levels, colors=[colour], linewidths=[0.7, 1.9], linestyles=[dash]
+        )
         axes.plot([], [], color=colour, linestyle=dash, label=literal(label))
         thinned = {"w0": w0[::2, ::2], "wa": wa[::2, ::2], "mass": 4 * mass[::2, ::2]}
         frames.append(pd.DataFrame({k: v.ravel() for k, v in thinned.items()}).assign(data=label))
@@ -86,27 +88,25 @@ def w0wa_figure(fits: Mapping[str, History]) -> Plot:
     )
     axes.set(xlabel="$w_0$", ylabel="$w_a$", xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     axes.legend(loc="upper right")
-    caption = "The 68% (shaded) and 95% regions, for BAO with the data named."
+    caption = "The 68% (thick) and 95% (thin) contours, for BAO with the data named."
     alt = "Contours in the plane of w0 and wa for each combination of data, with ΛCDM marked."
     return Plot("w0wa-plane", "The plane of w₀ and wₐ", caption, pd.concat(frames), [], figure, alt)
 
 
 def free_figure(name: str, title: str, fits: Mapping[str, History]) -> Plot:
-    """w(z) and ρ(z)/ρ(0)."""
-    figure, panels = style.panels(2.1, 2.1)
+    """w(z) and ρ(z)/ρ(0), with a row for each fit, since their bands would hide one another."""
+    figure = style.blank(1.3 * len(fits))
+    grid = figure.subplots(len(fits), 2, sharex=True, sharey="col", squeeze=False)
     z, frames = np.linspace(0, max(fit.z_range[1] for fit in fits.values()), 81), []
-    for axes, curve, constant in zip(
-        panels, ("equation_of_state", "dark_energy_density"), (-1, 1), strict=True
-    ):
-        for (label, fit), (colour, dash) in zip(fits.items(), cycle(LINES)):
-            band = getattr(fit, curve)(z)
-            plot_band(band, axes, literal(label), (1,), color=colour, linestyle=dash, lw=1.3)
+    for row, (label, fit), (colour, _) in zip(grid, fits.items(), cycle(LINES)):
+        for axes, (curve, (symbol, constant)) in zip(row, _CURVES.items(), strict=True):
+            plot_band(band := getattr(fit, curve)(z), axes, None, (1,), color=colour, lw=1.3)
             frames.append(band.to_frame().assign(data=label, curve=curve))
-        axes.axhline(constant, color=style.INK, lw=0.8, label="ΛCDM")
-        axes.set_xlim(0, z[-1])
-    panels[0].set_xlabel("")
-    style.legend_above(figure, panels[0], 2)
-    caption = "Medians and 68% bands, for BAO with the data named. Dots mark extrapolation."
+            axes.axhline(constant, color=style.INK, lw=0.8, ls="--")
+            axes.set(xlim=(0, z[-1]), xlabel="", ylabel=symbol)
+        row[0].set_title(literal(f"BAO with {label}"), fontsize=11)
+    figure.supxlabel("redshift $z$", fontsize="medium")
+    caption = "Medians and 68% bands. The dashed line is ΛCDM, and dots mark extrapolation."
     alt = "Dark energy's equation of state and density against redshift, beside those of ΛCDM."
     return Plot(name, title, caption, pd.concat(frames), [], figure, alt)
 
@@ -122,7 +122,7 @@ def test_table(fits: Mapping[str, History], tests: Mapping[str, LcdmTest]) -> Ta
             "crossing": fits[label].crossing_probability,
             "at": "–"
             if why_not(fits[label], "crossing_redshift")
-            else fits[label].crossing_redshift.text(),
+            else signed(fits[label].crossing_redshift.text()),
         }
         for label, test in tests.items()
     ]
@@ -194,7 +194,9 @@ def sources_figure(results: Mapping[str, pd.DataFrame]) -> Plot:
         axes.set(title=title, xlabel="distance from ΛCDM [σ]")
         axes.grid(axis="y", color="#EEEEEE")
     panels[0].set_yticks(range(len(parts)), parts, fontsize=9)
-    panels[0].set(ylabel="left out", ylim=(len(parts) - 0.5, -0.5), xlim=(0, None))
+    panels[0].set(ylabel="left out", ylim=(len(parts) - 0.5, -0.5))
+    most = max(frame[["sigma", "w0wa_sigma"]].max(axis=None) for frame in results.values())
+    panels[0].set_xlim(-0.05 * most, 1.08 * most)
     style.legend_above(figure, panels[0], 3)
     frame = pd.concat(results, names=["supernovae", "left_out"]).reset_index()
     caption = "BAO, the CMB and each supernova set, less one part. Lines mark the value with all."

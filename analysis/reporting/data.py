@@ -11,21 +11,8 @@ from analysis.gp.coordinate import coordinate
 from analysis.plotting import style
 from analysis.reporting.curves import PROBES, value_label
 from analysis.reporting.items import Column, Plot, Table
-from analysis.reporting.text import listing, number, plain, with_unit
 
 _MOST_PIXELS = 100  # along each side of a correlation matrix
-
-
-def overview(data: Dataset) -> str:
-    """What the set holds, and whom to cite."""
-    text = (
-        f"**{plain(data.name)}** holds {len(data)} measurements between $z = {data.z.min():.3g}$ "
-        f"and $z = {data.z.max():.3g}$, with a median error of "
-        f"{with_unit(number(np.median(data.errors), '.2g'), data)}. "
-        f"{plain(data.description)}{'.' if data.description else ''}"
-    )
-    sources = f"Sources: {plain(listing(map(citation, data.citations)))}." if data.citations else ""
-    return "\n\n".join([text, sources if data.references is None else "", *map(plain, data.notes)])
 
 
 def measurements(data: Dataset) -> Plot:
@@ -50,7 +37,7 @@ def measurements(data: Dataset) -> Plot:
     )
 
 
-def _correlation(data: Dataset) -> tuple[np.ndarray, np.ndarray]:
+def correlation(data: Dataset) -> tuple[np.ndarray, np.ndarray]:
     """Evenly picked rows in order of redshift, and the correlations between them."""
     rows = np.argsort(data.z, kind="stable")[:: -(-len(data) // _MOST_PIXELS)]
     errors = data.errors[rows]
@@ -62,7 +49,7 @@ def correlations(*datasets: Dataset) -> Plot:
     figure = style.blank(2.6)
     frames = []
     for axes, data in zip(figure.subplots(1, len(datasets)), datasets, strict=True):
-        rows, matrix = _correlation(data)
+        rows, matrix = correlation(data)
         image = axes.imshow(matrix, cmap="RdBu_r", vmin=-1, vmax=1, interpolation="none")
         ticks = np.linspace(0, len(rows) - 1, 4).round().astype(int)
         labels = [f"{z:.2g}" for z in data.z[rows][ticks]]
@@ -83,18 +70,6 @@ def correlations(*datasets: Dataset) -> Plot:
         [],
         figure,
         "The correlation matrices of the two data sets, side by side.",
-    )
-
-
-def correlation_findings(data: Dataset) -> str:
-    """How much the entries off the diagonal matter."""
-    matrix = _correlation(data)[1]
-    off = np.abs(matrix[np.triu_indices(len(matrix), 1)])
-    if not off.any():
-        return f"The errors of {plain(data.name)} are taken as independent."
-    return (
-        f"In {plain(data.name)} the correlations shown reach {off.max():.2f} in size, "
-        f"with a median of {np.median(off):.2f}."
     )
 
 

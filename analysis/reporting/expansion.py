@@ -1,24 +1,28 @@
-"""Tables, findings and exports of the joint reconstruction."""
+"""Tables and exports of the joint reconstruction."""
 
-from itertools import count
-from typing import Any
+from collections.abc import Sequence
+from itertools import chain, count
 
 import numpy as np
 import pandas as pd
 
-from analysis.common.errors import DataError
 from analysis.common.units import bracketed, unit_label
+from analysis.cosmology.geometry import Geometry
 from analysis.cosmology.history import History
+from analysis.cosmology.models import dark_energy, deceleration
 from analysis.cosmology.numbers import symbol_of
 from analysis.datasets.dataset import Dataset
 from analysis.reporting.items import Column, Sampled, Table
 from analysis.reporting.page import Page
-from analysis.reporting.text import listing, measured, plain, signed
-from analysis.studies.expansion import Expansion, anchors
-from analysis.studies.settings import KINDS
-from analysis.studies.summary import why_not
+from analysis.reporting.text import measured, plain, signed
+from analysis.studies.expansion import Expansion
+from analysis.studies.settings import KINDS, Settings
 
 _KINDS = {"hubble": "H(z)", "supernova": "supernovae", "bao": "BAO", "cmb": "CMB"}
+_FREE_FUNCTIONS = {
+    "deceleration": ("q", "ln(1+z)", deceleration),
+    "dark-energy": ("w", "the scale factor", dark_energy),
+}
 _NAMES = {
     "H0": "H₀",
     "q0": "q₀",
@@ -33,27 +37,16 @@ _NAMES = {
 }
 
 
-def chosen_data(page: Page) -> list[Dataset]:
-    """Every data set that the parameters name."""
-    probes = [probe for probe in KINDS if getattr(page.settings, f"{probe}_data") is not None]
-    datasets = [*map(page.data, probes), *page.more_data()]
-    if not datasets:
-        raise DataError("Every data parameter is None: name at least one data set.")
-    return datasets
+def recorded(settings: Settings, datasets: Sequence[Dataset]) -> dict[str, Dataset]:
+    """The data sets, in the order of the parameters that name them, by their keys in the record."""
+    probes = [probe for probe in KINDS if getattr(settings, f"{probe}_data")]
+    return dict(zip(chain(probes, map("more_data[{}]".format, count())), datasets, strict=False))
 
 
-def _quoted(history: History, label: str) -> str:
+def quoted(history: History, label: str) -> str:
+    """One estimate as Markdown, with its symbol and unit."""
     estimate = history.estimates[label]
     return f"${symbol_of(label)} = {estimate.latex()}$ {plain(unit_label(estimate.unit))}".strip()
-
-
-def headline(view: Expansion) -> str:
-    """The three numbers that readers ask for first."""
-    history = view.history
-    found = [_quoted(history, label) for label in ("H0", "q0", "z_t") if label in history.estimates]
-    names = listing(map(plain, history.rows))
-    used = ", with the priors given," if history.survey.priors else ""
-    return f"From {names}{used} we find {listing(found)}."
 
 
 def estimates_table(view: Expansion) -> Table:
@@ -111,60 +104,28 @@ def fit_table(view: Expansion) -> Table:
     return Table("fit", "The data and the fit", caption, frame, columns)
 
 
-def _chance(value: Any) -> str:
-    return "over 99%" if value > 0.99 else "under 1%" if value < 0.01 else f"{value:.0%}"
-
-
-def acceleration(view: Expansion) -> str:
-    """What q says."""
-    history = view.history
-    since = history.universes.at(float(f"{min(0.5, history.z_range[1]):.2g}"))
-    now, faster = history.q0.draws < 0, since.E[:, 0] < 1 + since.z
-    today = (
-        f"Today {_quoted(history, 'q0')}, against ${view.lcdm.q[0, 0]:.2f}$ for the "
-        f"ΛCDM fit. The probability that the expansion now accelerates "
-        f"is {_chance(history.weights @ now)}, and that it has gained speed since "
-        f"$z = {since.z[0]:g}$, {_chance(history.weights @ faster)}"
-        + ("." if history.fits_matter else "; the prior gives each 50%.")
-    )
-    if reason := why_not(history, "transition_redshift"):
-        return f"{today} {plain(reason)}"
-    return f"{today} The acceleration began at {_quoted(history, 'z_t')}."
-
-
-def tension(view: Expansion) -> str:
-    """How H₀ and the other scales compare with the published values."""
-    history = view.history
-    if reason := why_not(history, "h0"):
-        return plain(reason)
-    sentences = []
-    for label, one in history.estimates.items():
-        gaps = [
-            f"{abs(one.mean - mean) / np.hypot(one.std, sigma):.1f}σ from {name}'s"
-            for name, (mean, sigma) in view.published(label).items()
-        ]
-        if gaps:
-            sentences.append(f"Our ${symbol_of(label)}$ lies {listing(gaps)}.")
-    if not sentences:
-        return "$H$ is not in km/s/Mpc, so $H_0$ cannot be compared with the published values."
-    if history.survey.priors:
-        return " ".join([*sentences, "The fit has priors, so these may not be independent checks."])
-    sources = listing(map(plain, history.survey.scale_sources))
-    return " ".join([*sentences, f"The scale rests on {sources}, and shares any systematic error."])
-
-
-def what_to_cite(view: Expansion) -> str:
-    """A list of the sources behind this page."""
-
-    def cited(keys: tuple[str, ...]) -> str:
-        return f"{{cite:t}}`{','.join(keys)}`" if keys else "its own source"
-
-    lines = [
-        f"- {plain(name)}: {cited(data.citations)}."
-        for name, data in zip(view.history.rows, view.datasets, strict=True)
-    ]
-    lines += [f"- {name}'s values: {cited((one['citation'],))}." for name, one in anchors().items()]
-    return "\n".join(lines)
+def priors_table(history: History) -> Table:
+    """Every prior of the fit."""
+    model, rows = history.universes.model, {}
+    if model.free_form:
+        symbol, variable, module = _FREE_FUNCTIONS[model.name]
+        rows[f"trend of {symbol}"] = (
+            f"Gaussian level and slope, of σ = {module.LEVEL_WIDTH:g} and {module.SLOPE_WIDTH:g}"
+        )
+        rows[f"{symbol} about its trend"] = f"Gaussian process in {variable}: {model.prior}"
+    for one in model.parameters():
+        if one.box:
+            rows[_NAMES[one.name]] = "uniform from {:g} to {:g}".format(*one.box)
+    geometry = Geometry("omega_k" in history.parameters, "duality" in history.parameters)
+    rows |= {"Ωk": "0: space is flat", "ε": "0: light is conserved"}
+    rows |= {_NAMES[one.name]: f"0 ± {one.roots.item():g}" for one in geometry.parameters()}
+    rows["scales and offsets"] = "so wide that they play no part"
+    for prior in history.survey.priors:
+        rows[prior.name] = f"{prior.values.item():g} ± {prior.cholesky.item():g}, as given"
+    frame = pd.DataFrame({"quantity": list(rows), "prior": list(map(signed, rows.values()))})
+    columns = [Column("quantity", "Quantity"), Column("prior", "Prior")]
+    caption = f"Those of the {model.name} model. Every range is averaged over."
+    return Table("priors", "The priors", caption, frame, columns)
 
 
 def export_chain(page: Page, view: Expansion) -> None:

@@ -11,8 +11,9 @@ from scipy.stats import gaussian_kde
 
 from analysis.common.arrays import Array
 from analysis.cosmology.history import History
+from analysis.cosmology.universe import Universe
 from analysis.inference.draws import SampledBand
-from analysis.plotting.style import INK, legend_above, mark_extrapolation, panels
+from analysis.plotting.style import INK, legend_above, mark_clipped, mark_extrapolation, panels
 from analysis.reporting.calibration import hubble_label
 from analysis.reporting.items import Column, Plot
 from analysis.studies.expansion import Expansion, Points
@@ -22,13 +23,13 @@ _POINTS = ((INK, "o"), ("#009E73", "s"), ("#CC79A7", "D"), ("#E69F00", "^"))
 _BANDS = "The line is the median, the bands hold 68% and 95%, and hatching marks extrapolation."
 
 
-def _draw(axes: Axes, view: Expansion, band: SampledBand, lcdm: Any, over: Any = 1.0) -> None:
-    """A band and ΛCDM's curve, both divided by `over`."""
+def _draw(axes: Axes, view: Expansion, band: SampledBand, lcdm: Any) -> None:
+    """A band and ΛCDM's curve."""
     for sigmas, alpha in ((2, 0.14), (1, 0.24)):
-        low, high = np.array(band.interval(sigmas)) / over
+        low, high = band.interval(sigmas)
         axes.fill_between(band.z, low, high, color=_BLUE, alpha=alpha, lw=0)
-    axes.plot(band.z, band.median / over, color=_BLUE, label="reconstruction")
-    lcdm = np.broadcast_to(lcdm / over, view.z.shape)
+    axes.plot(band.z, band.median, color=_BLUE, label="reconstruction")
+    lcdm = np.broadcast_to(lcdm, view.z.shape)
     axes.plot(view.z, lcdm, "--", color=_RED, label="flat ΛCDM")
     axes.set_xlim(0, view.z[-1])
     mark_extrapolation(axes, *view.history.z_range)
@@ -53,23 +54,37 @@ def _lcdm(view: Expansion) -> str:
     return f"The dashed line is the best flat ΛCDM model of the data, Ωm = {omega_m:.3f}."
 
 
+def _shape_ratio(view: Expansion) -> SampledBand:
+    """H over ΛCDM's, less the error of the scale, which would swamp that of the shape."""
+    span = np.linspace(*view.history.z_range, 32)
+
+    def ratio(u: Universe) -> Array:
+        return u.E / view.lcdm.at(u.z).E
+
+    return view.history.derive(lambda u: ratio(u) / ratio(u.at(span)).mean(1)[:, None], view.z)
+
+
 def hubble_figure(view: Expansion) -> Plot:
     """H(z), and its ratio to ΛCDM."""
     figure, (top, bottom) = panels(2.6, 1.5)
     history, points = view.history, view.hubble_points()
     band, lcdm = history.hubble(view.z), view.lcdm.H[0]
     _draw(top, view, band, lcdm)
-    _draw(bottom, view, band, lcdm, over=lcdm)
+    _draw(bottom, view, shape := _shape_ratio(view), 1.0)
     _scatter(top, points)
     top.set_ylabel(hubble_label("$H$", band.unit) if history.has_scale else "$H/H_0$")
-    bottom.set(xlabel="redshift $z$", ylabel="ratio to ΛCDM")
+    bottom.set(xlabel="redshift $z$", ylabel="shape / ΛCDM")
     legend_above(figure, top, columns=2 if len(points) > 1 else 3)
-    caption = f"{_BANDS} {_lcdm(view)}"
+    caption = (
+        f"{_BANDS} {_lcdm(view)} The lower panel is the ratio to it, with the common scale taken "
+        "out: each draw averages 1 over the range of the data."
+    )
     if any(np.any(data.quantity == "DH") for data in view.datasets):
         caption += " Radial BAO are drawn at the fitted sound horizon."
     frame = band.to_frame().assign(lcdm=lcdm)
     alt = "The expansion rate against redshift, and below it its ratio to flat ΛCDM."
     units = _units(frame, band.unit)
+    frame = frame.join(shape.to_frame().drop(columns=["z", "extrapolated"]).add_prefix("shape_"))
     return Plot("hubble", "The expansion rate", caption, frame, units, figure, alt)
 
 
@@ -89,6 +104,7 @@ def distance_figure(view: Expansion) -> Plot:
             " Points are supernovae or transverse BAO, at the fitted offset or sound horizon. "
             "The supernovae's bars leave out their common error, and large sets are binned."
         )
+        caption += mark_clipped(axes, *np.hstack(list(points.values()))[:2])
     frame = view.history.luminosity_distance(band.z).to_frame()
     units = _units(frame, view.history.luminosity_distance(0).unit)
     excess = band.to_frame().drop(columns=["z", "extrapolated"]).add_prefix("excess_")

@@ -8,8 +8,7 @@ import pandas as pd
 from analysis.plotting import style
 from analysis.reporting.curves import PROBES, reconstruction
 from analysis.reporting.items import Column, Plot, Table
-from analysis.reporting.text import counted, number, plain
-from analysis.studies.claims import published_fitness
+from analysis.reporting.text import number
 from analysis.studies.ga_trials import PAPER_TRIAL, PURE, GaEnsemble, describe
 
 # Paul Tol's muted colours, since the kernels keep their own.
@@ -75,31 +74,6 @@ def winner_table(found: GaEnsemble) -> Table:
     return Table(*_numbered(found, "Table", 5, 2), caption, frame, columns)
 
 
-def trial_findings(found: GaEnsemble) -> str:
-    """Which trial won, the spread between seeds, and whether mutation matters."""
-    runs = found.diverse
-    top, own = runs.loc[runs["fitness"].idxmax()], runs[runs["trial"] == PAPER_TRIAL]
-    others = runs[runs["trial"] != PAPER_TRIAL]
-    gain, error = found.mutation_gain
-    doubt = f", with a standard error of {error:.2f}" if np.isfinite(error) else ""
-    published = published_fitness(found.data)
-    beside = (
-        "" if published is None else f" The paper's single run reached {number(published, 'g')}."
-    )
-    hidden = "" if top["hidden"] == "none" else f" and a hidden {top['hidden'].upper()}"
-    return (
-        f"The fittest kernel came from **trial {top['trial']}**: {top['structure'].upper()}"
-        f"{hidden}, with "
-        f"$\\mathcal F = {top['fitness']:.2f}$. Over {counted(len(own), 'run')}, trial 4 ended "
-        f"between {number(own['fitness'].min(), '.1f')} and "
-        f"{number(own['fitness'].max(), '.1f')}.{beside}\n\nA sub-kernel was switched off in "
-        f"{np.sum(own['k_eff'] < 10)} of our runs of trial 4, and in "
-        f"{np.sum(others['k_eff'] < 10)} of the {len(others)} runs of trials 1 to 3. Trial 4's "
-        f"mean fitness is {abs(gain):.2f} "
-        f"{'above' if gain > 0 else 'below'} that of the other three{doubt}."
-    )
-
-
 def reconstructions(found: GaEnsemble) -> Plot:
     """Figure 4 or 5: the reconstruction by each trial's fittest kernel."""
     curves = {f"trial {n}": (found.bands[n], TRIAL_STYLES[n]) for n in found.bands if n != PURE}
@@ -146,15 +120,3 @@ def starts(*ensembles: GaEnsemble) -> Plot:
     caption = "Trial 4 from random hybrids and from single kernels. Each line is one run."
     alt = "Lines of the best fitness against generation, for the two kinds of first population."
     return Plot("starts", "The first population", caption, frame, [], figure, alt)
-
-
-def start_findings(found: GaEnsemble) -> str:
-    """Which start ends fitter."""
-    medians = found.summary().set_index("trial")["median"]
-    pure, diverse = medians[PURE], medians[PAPER_TRIAL]
-    return (
-        f"On {plain(found.data.name)} the **{'pure' if pure > diverse else 'diverse'} start "
-        f"wins**: the median fitness is {number(pure, '.2f')} from pure kernels and "
-        f"{number(diverse, '.2f')} from hybrids. The pure start's best kernel is "
-        f"{found.winners[PURE].structure.upper()}."
-    )

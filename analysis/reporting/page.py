@@ -4,11 +4,12 @@ import json
 import os
 import platform
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from html import escape
 from importlib.metadata import version
+from inspect import cleandoc
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
@@ -44,10 +45,14 @@ class Page:
     _chains: dict[str, list[Path]] = field(default_factory=dict)
 
     @classmethod
-    def open(cls, chapter: str, namespace: Mapping[str, Any]) -> Self:
-        """Check the parameters among a notebook's variables, and start its page."""
+    def open(cls, chapter: str, namespace: dict[str, Any]) -> Self:
+        """Check the parameters among a notebook's variables, and start its page.
+
+        Papermill passes "7" or "[rbf, m52]" as text, so each variable is set to what it means.
+        """
         given = {name: namespace[name] for name in Settings.model_fields if name in namespace}
         settings = Settings.checked(given)
+        namespace |= {name: getattr(settings, name) for name in given}
         # The command names the notebook, so that a copy's results never replace the original's.
         name = os.environ.get("HUBBLE_GP_NOTEBOOK") or chapter
         folder = ResultsFolder(Path(os.environ.get("HUBBLE_GP_RESULTS") or "results") / name)
@@ -55,6 +60,7 @@ class Page:
         page = cls(chapter, settings, folder)
         by_default = "sn_data" in given and settings.sn_data is None and "more_data" not in given
         if by_default and (name := page.data("sn").name) != "pantheon-binned":
+            namespace["sn_data"] = name
             page.say(
                 f"> **The supernovae on this page are `{name}`, not the paper's.** The Pantheon "
                 "files could be neither found nor downloaded, so an embedded set stands in. "
@@ -101,18 +107,12 @@ class Page:
         self._data.update(found)
         return found
 
-    def more_data(self) -> list[Dataset]:
-        """The data sets that `more_data` names."""
-        found = {f"more_data[{i}]": load(s) for i, s in enumerate(self.settings.more_data)}
-        self._data.update(found)
-        return list(found.values())
-
     def say(self, *paragraphs: str) -> None:
         """Show Markdown. Pass whatever a user wrote through `plain` first."""
-        if text := "\n\n".join(filter(None, paragraphs)):
+        if text := "\n\n".join(map(cleandoc, filter(None, paragraphs))):
             display({"text/markdown": text}, raw=True)
 
-    def note(self, notes: tuple[str, ...]) -> None:
+    def note(self, notes: Iterable[str]) -> None:
         """Show a result's cautions."""
         self.say(*(f"> **Note.** {plain(note)}" for note in notes))
 
@@ -129,7 +129,8 @@ class Page:
         else:
             files["LaTeX"] = exports.write_latex(item, self.folder)
         self._results.record(*files.values())
-        return " · ".join(f'<a href="{self.link(path)}">{text}</a>' for text, path in files.items())
+        links = (f'<a href="{self.link(path)}">{text}</a>' for text, path in files.items())
+        return f'<span class="hg-files">{" · ".join(links)}</span>'
 
     def show(self, item: Table) -> None:
         """Show a figure or a table, with its caption and links to its files."""
@@ -162,8 +163,12 @@ class Page:
         self._results.record(*files)
         return files[0]
 
-    def close(self) -> None:
-        """Record the parameters, the seed, the data's checksums and the packages' versions."""
+    def close(self, **data: Dataset) -> None:
+        """Record the parameters, the seed, the data's checksums and the packages' versions.
+
+        `data` are the sets that the notebook loaded by itself.
+        """
+        self._data.update(data)
         record = {
             "chapter": self.chapter,
             "parameters": self.settings.model_dump(mode="json", exclude_unset=True),

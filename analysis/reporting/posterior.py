@@ -10,7 +10,7 @@ from analysis.plotting import style
 from analysis.reporting.curves import PROBES, kernel_curves, reconstruction
 from analysis.reporting.items import Column, Plot, Sampled, Table
 from analysis.reporting.page import Page
-from analysis.reporting.text import measured, number, plain, with_unit
+from analysis.reporting.text import measured
 from analysis.reporting.vanilla import KERNEL, named
 from analysis.studies.abc_ensemble import AbcEnsemble
 from analysis.studies.posterior import Marginalised
@@ -58,20 +58,6 @@ def collapse(found: AbcEnsemble) -> Plot:
     )
 
 
-def collapse_findings(found: AbcEnsemble) -> str:
-    """The lead in ln L that decides the race."""
-    if len(found.peaks) == 1:
-        return ""
-    first, second = sorted(found.peaks, key=found.peaks.__getitem__, reverse=True)[:2]
-    lead = found.peaks[first] - found.peaks[second]
-    return (
-        f"On {plain(found.data.name)} the highest peak inside the prior is {first.upper()}'s, "
-        f"{lead:.3f} above {second.upper()}'s in $\\ln\\mathcal L$. ABC ends by giving "
-        f"{first.upper()} {found.limit.probabilities.iloc[-1][first]:.0%}, where its posterior "
-        f"probability is {found.evidence.probabilities[first]:.0%}."
-    )
-
-
 def evidence_table(found: Marginalised) -> Table:
     """Each kernel's evidence and probability."""
     result = found.evidence
@@ -93,20 +79,6 @@ def evidence_table(found: Marginalised) -> Table:
         f"{result.prior.describe(result.posteriors)}.",
         named(pd.DataFrame(numbers).rename_axis("kernel").reset_index()),
         columns,
-    )
-
-
-def evidence_findings(found: Marginalised) -> str:
-    """The most probable kernel, and the strength of its lead on Kass and Raftery's scale."""
-    values = pd.Series(found.evidence.log_evidence).sort_values(ascending=False)
-    if len(values) == 1:
-        return ""
-    lead, first = values.iloc[0] - values.iloc[1], values.index[0]
-    strength = ("too small to matter", "positive but not strong", "strong", "very strong")
-    return (
-        f"On {plain(found.evidence.data.name)} the most probable kernel is **{first.upper()}**, at "
-        f"{found.evidence.probabilities[first]:.0%}. Its lead over {values.index[1].upper()}, "
-        f"{lead:.2f} in $\\ln Z$, is {strength[np.searchsorted([1, 3, 5], lead)]}."
     )
 
 
@@ -166,17 +138,6 @@ def mixture(found: Marginalised) -> Plot:
     )
 
 
-def mixture_findings(found: Marginalised) -> str:
-    """H₀, and how much of the uncertainty the kernel causes."""
-    band, share = found.mixture, found.kernel_share
-    today = with_unit(measured(band.mean[0], band.std[0]), found.evidence.data)
-    return (
-        f"Averaged over everything, **$H_0$ = {today}**. Differences between the kernels' means "
-        f"cause {share[0]:.1%} of that variance, and at most {share.max():.1%} anywhere in the "
-        "figure."
-    )
-
-
 def prior_table(frame: pd.DataFrame, found: Marginalised) -> Table:
     """The probabilities and H₀ under several priors."""
     unit = found.evidence.data.unit
@@ -192,13 +153,3 @@ def prior_table(frame: pd.DataFrame, found: Marginalised) -> Table:
         f"The marginalised H₀ (1σ) and the kernels' probabilities on {found.evidence.data.name}."
     )
     return Table("priors", "Other priors", caption, frame, columns)
-
-
-def prior_findings(frame: pd.DataFrame, found: Marginalised) -> str:
-    """The prior's effect on H₀ beside the kernel's."""
-    by_prior, by_kernel = np.ptp(frame["H0"]), np.ptp([b.mean[0] for b in found.bands.values()])
-    return (
-        f"These priors move $H_0$ by {with_unit(number(by_prior, '.2g'), found.evidence.data)}, or "
-        f"{by_prior / frame['H0_error'].iloc[0]:.2f}σ. Changing the kernel under the first prior "
-        f"moves it by {number(by_kernel, '.2g')}."
-    )

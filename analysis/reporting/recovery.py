@@ -5,7 +5,6 @@ import pandas as pd
 
 from analysis.plotting import style
 from analysis.reporting.items import Plot
-from analysis.studies.recovery import summarise
 
 
 def confidence(frame: pd.DataFrame) -> Plot:
@@ -31,15 +30,3 @@ def confidence(frame: pd.DataFrame) -> Plot:
     caption += "a share p is right."
     alt = "Histograms of the probability that each method claims, split into right and wrong picks."
     return Plot("recovery", "Picking a known kernel", caption, frame, [], figure, alt)
-
-
-def findings(frame: pd.DataFrame) -> str:
-    """Each method's success rate beside its confidence."""
-    names = {"evidence": "The evidence", "ABC": "ABC"}
-    sentences = [
-        f"{names[row.method]} picks the right kernel in {row.right:.0%} ± {row.error:.0%} of "
-        f"{frame['mock'].nunique()} mocks and claims {row.claimed:.0%} on average. It rates the "
-        f"true kernel below 1% in {row.excluded:.0%} of them."
-        for row in summarise(frame).itertuples()
-    ]
-    return " ".join([*sentences, f"Guessing would be right in {1 / frame['truth'].nunique():.0%}."])

@@ -1,4 +1,4 @@
-"""Chapter 8: the verdicts, and their summary for the front page."""
+"""Chapter 8: the verdicts, as cards and as files."""
 
 import json
 from collections.abc import Sequence
@@ -8,23 +8,7 @@ import pandas as pd
 
 from analysis.reporting.items import Column, Table
 from analysis.reporting.page import Page, as_html
-from analysis.reporting.text import listing
-from analysis.studies.claims import INCONCLUSIVE, NOT_REPRODUCED, NOT_RUN, VERDICTS, Judgement
-
-
-def summary(rows: Sequence[Judgement]) -> str:
-    """How many claims got each verdict, and the chief caveats."""
-    numbers = {verdict: [row.id for row in rows if row.verdict == verdict] for verdict in VERDICTS}
-    parts = [
-        f"**{len(ids)} {'is' if len(ids) == 1 else 'are'} {verdict}**"
-        + (f" ({', '.join(map(str, ids))})" if verdict in (NOT_REPRODUCED, INCONCLUSIVE) else "")
-        for verdict, ids in numbers.items()
-        if ids
-    ]
-    headlines = [row.headline for row in rows if row.headline]
-    if numbers[NOT_RUN]:
-        headlines.insert(0, "Those need the paper's own data and settings, which this run lacks.")
-    return " ".join([f"Of the paper's {len(rows)} claims, {listing(parts)}.", *headlines])
+from analysis.studies.claims import NOT_RUN, VERDICTS, Judgement
 
 
 def _card(row: Judgement) -> str:
@@ -47,16 +31,16 @@ def cards(rows: Sequence[Judgement]) -> str:
 
 
 def write(page: Page, rows: Sequence[Judgement]) -> str:
-    """Write the verdicts as JSON, as a table and as the front page's summary; return HTML links."""
+    """Write the verdicts as JSON and as a table; return HTML links."""
     records = [asdict(row) for row in rows]
     text = json.dumps(records, indent=2, ensure_ascii=False)
     (page.folder.parent / "scorecard.json").write_text(text, encoding="utf-8")
     link = page.link(page.write("scorecard.json", text))
-    page.write("summary.md", summary(rows))
     columns = [
         Column("id", "No.", format="d"),
         Column("claim", "Claim"),
         Column("verdict", "Verdict"),
     ]
     table = Table("scorecard", "Scorecard", "The paper's claims.", pd.DataFrame(records), columns)
-    return f'<p>The scorecard: <a href="{link}">JSON</a> · {page.export(table)}</p>'
+    links = f'<a href="{link}">JSON</a> · {page.export(table)}'
+    return f'<p class="hg-record">The scorecard: {links}</p>'

@@ -7,7 +7,6 @@ from analysis.plotting import style
 from analysis.reporting.curves import PROBES
 from analysis.reporting.genetic import SCORES, TRIAL_STYLES
 from analysis.reporting.items import Column, Plot, Table
-from analysis.reporting.text import counted, plain, scientific
 from analysis.studies.claims import published_fitness
 from analysis.studies.ga_trials import PAPER_TRIAL, GaEnsemble, describe
 
@@ -67,30 +66,4 @@ def structure_table(found: GaEnsemble) -> Table:
             "fitness", ascending=False
         ),
         [Column("structure", "Sub-kernels"), *SCORES],
-    )
-
-
-def lottery_findings(found: GaEnsemble) -> str:
-    """The fittest kernel, and how often evolution finds its structure."""
-    best, runs = found.best, found.diverse
-    hits = int(np.sum(runs["structure"] == best.structure))
-    return (
-        f"On {plain(found.data.name)} the fittest kernel is **{best.structure.upper()}**, with "
-        f"$\\mathcal F = {best.fitness:.2f}$. Of {counted(len(runs), 'run')} from a diverse start, "
-        f"{hits or 'none'} ended with that structure, and the median winner is "
-        f"{best.fitness - runs['fitness'].median():.1f} less fit."
-    )
-
-
-def loophole_findings(found: GaEnsemble) -> str:
-    """A whole RBF kernel that pays no penalty."""
-    hidden = found.loophole
-    amplitude, length, power = hidden.chromosome[:3]
-    lead = hidden.fitness - found.best.fitness
-    return (
-        f"On {plain(found.data.name)}, the genes $C$ = {amplitude:.4g}, $l$ = "
-        f"${scientific(length, 1)}$ and $n$ = ${scientific(power, 1)}$ are exactly the best RBF "
-        f"kernel, yet have $k_\\mathrm{{eff}} = {hidden.k_eff}$ and $\\mathcal F = "
-        f"{hidden.fitness:.2f}$. That is {abs(lead):.1f} {'above' if lead > 0 else 'below'} the "
-        "fittest kernel that pays."
     )

@@ -50,7 +50,7 @@
 
   function cells(label, values) {
     const every = values.length > 8 ? 3 : 1;
-    const ticks = values.map((value, i) => [i + 0.5, value]).filter((_, i) => i % every === 0);
+    const ticks = values.map((value, i) => [i + 0.5, +value.toPrecision(2)]).filter((_, i) => i % every === 0);
     return { label, end: values.length, ticks };
   }
 
@@ -75,7 +75,7 @@
   }
 
   function drawMap(points, chosen) {
-    const scales = [cells("length l", grid.lengths), cells("amplitude A", grid.amplitudes)];
+    const scales = [cells("length l", kernel().lengths), cells("amplitude A", kernel().amplitudes)];
     const { area, x, y } = axes(part("map"), 190, ...scales);
     const box = ({ i, j }) => ({ x: x(i), y: y(j + 1), width: x(1), height: y(0) - y(1) });
     const peak = highest(points).fit.lnL;
@@ -88,9 +88,9 @@
     add(area, "rect", { class: "chosen", ...box(chosen) });
   }
 
-  const kernel = () => part("kernels").querySelector(":checked").value;
+  const kernel = () => grid.kernels[part("kernels").querySelector(":checked").value];
   const kernelPoints = () =>
-    grid.fits[kernel()].flatMap((row, i) => row.flatMap((fit, j) => (fit ? { i, j, fit } : [])));
+    kernel().fits.flatMap((row, i) => row.flatMap((fit, j) => (fit ? { i, j, fit } : [])));
 
   const highest = (points) =>
     points.reduce((a, b) => (b.fit.lnL > a.fit.lnL ? b : a), NOWHERE);
@@ -103,29 +103,35 @@
 
   function update() {
     const [i, j] = [sliders.length.valueAsNumber, sliders.amplitude.valueAsNumber];
-    const fit = grid.fits[kernel()][i][j];
+    const { fits, lengths, amplitudes, alpha, colour } = kernel();
+    const fit = fits[i][j];
     part("h0").value = fit ? `${fit.H0} ${grid.unit}` : "–";
-    part("lnl").value = fit ? fit.lnL.toFixed(2).replace("-", "−") : "beyond double precision";
-    for (const [name, value] of [["length", grid.lengths[i]], ["amplitude", grid.amplitudes[j]]]) {
+    part("lnl").value = fit ? fit.lnL.toFixed(3).replace("-", "−") : "beyond double precision";
+    part("alpha").textContent = alpha ? `α = ${+alpha.toPrecision(3)}` : "";
+    for (const [name, exact] of [["length", lengths[i]], ["amplitude", amplitudes[j]]]) {
+      const value = +exact.toPrecision(4);
       part(`${name}-value`).value = value;
       sliders[name].setAttribute("aria-valuetext", value);
     }
-    figure.style.setProperty("--curve", grid.colours[kernel()]);
+    figure.style.setProperty("--curve", colour);
     drawBand(fit);
     drawMap(kernelPoints(), { i, j });
   }
 
-  for (const value of Object.keys(grid.fits)) {
-    const choice = { type: "radio", name: "kernel", value, checked: value === "m52" };
+  for (const value of Object.keys(grid.kernels)) {
+    const checked = value === "m52" || !part("kernels").querySelector(":checked");
+    const choice = { type: "radio", name: "kernel", value, checked };
     const label = part("kernels").appendChild(document.createElement("label"));
     label.append(Object.assign(document.createElement("input"), choice), value.toUpperCase());
   }
   part("name").textContent = grid.name;
-  sliders.length.max = grid.lengths.length - 1;
-  sliders.amplitude.max = grid.amplitudes.length - 1;
+  sliders.length.max = kernel().lengths.length - 1;
+  sliders.amplitude.max = kernel().amplitudes.length - 1;
   const toHighest = () => moveTo(highest(kernelPoints()));
   part("best").addEventListener("click", toHighest);
   figure.addEventListener("input", update);
+  // After Back, a browser puts the controls as they were, with no event from them.
+  addEventListener("pageshow", () => setTimeout(update));
   new ResizeObserver(update).observe(part("kernels").parentElement);
   toHighest();
 })();

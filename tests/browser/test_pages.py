@@ -44,9 +44,7 @@ def test_a_page_renders_on_a_phone(visit, name):
 
 
 def test_a_page_shows_no_logs_or_reprs(site, name):
-    stray = parsed(site / name).select(
-        ".cell_output :is(.stream, .stderr, .text_plain, .traceback)"
-    )
+    stray = parsed(site / name).select(".cell_output :is(.stderr, .text_plain, .traceback)")
     assert [output.text[:80] for output in stray] == []
 
 

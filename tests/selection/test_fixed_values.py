@@ -100,6 +100,6 @@ def test_the_chapters_draw_it(cc, fixed, monkeypatch):
     for plot in [*plots, posterior.collapse(ensemble), posterior.marginals(averaged)]:
         plot.figure.draw_without_rendering()
         assert np.isfinite(plot.frame["density"]).all()
-    assert ("fixes" in abc.width_findings(ensemble)) == ("cc_length" in fixed)
+    assert ensemble.width_ratios().empty == ("cc_length" in fixed)
     assert prior_sensitivity(averaged.evidence)["prior"].str.contains("fixed at").all()
     assert kernel_recovery(ensemble, settings)["claimed"].between(0.25, 1).all()
