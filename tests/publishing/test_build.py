@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -103,6 +104,9 @@ def test_a_report_stands_alone_and_outlives_a_failed_run(project, capsys):
     report = page(project.home / "html/index.html")
     assert "Bernardo" in report.select_one("#references").text
     assert "github.com" not in str(report.article)
+    footer = report.select_one(".bd-footer-content").text
+    assert f"hubble-gp {version('hubble-gp')}" in footer
+    assert "developers" not in footer
     for link in report.select("article a[href]:not([download], [href^='http'])"):
         assert report.find(id=link["href"][1:]), link
 

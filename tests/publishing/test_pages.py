@@ -28,3 +28,13 @@ def test_only_code_that_presents_is_folded(project):
     notebook = read_notebook(chapter.path)
     dress(notebook, chapter, {}, "", Repository("", "main"))
     assert ["hide-input" in c.metadata.get("tags", []) for c in notebook.cells[2:]] == [False, True]
+
+
+def test_links_that_work_in_a_checkout_become_the_books(project):
+    paper = "](https://arxiv.org/abs/2106.08688)"
+    other = "[c](https://arxiv.org/abs/0)"
+    prose = f"[A (2021){paper} ([A 2021{paper}) {other} [d](../book/guide/api.md)"
+    notebook = read_notebook((chapter := project.chapter("01-a", prose=prose)).path)
+    dress(notebook, chapter, {}, "", Repository("", "main"))
+    cited = "{cite:t}`bernardo2021` ({cite:alp}`bernardo2021`)"
+    assert notebook.cells[0].source.endswith(f"{cited} {other} [d](guide/api.md)")

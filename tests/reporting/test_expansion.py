@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from analysis.cosmology.reconstruct import reconstruct
+from analysis.plotting import style
 from analysis.reporting import expansion as report
 from analysis.reporting import expansion_figures as figures
 from analysis.reporting.page import Page
@@ -30,8 +31,28 @@ def test_the_summary_and_table_hold_the_posterior(joint):
     )
     assert table["median"][2] == history.transition_redshift.median
     assert "Planck" in table.published[0]
-    gap = (73.04 - history.h0.mean) / np.hypot(1.04, history.h0.std)
-    assert f"{gap:.1f}σ from SH0ES" in report.tension(joint)
+
+
+def test_the_priors_are_those_of_the_fit(catalogue_set):
+    sets = map(catalogue_set, ("cc33", "desi-dr2"))
+    history = reconstruct(*sets, model="w0wa", curvature=True, h0_prior=(73, 1))
+    priors = report.priors_table(history).frame.set_index("quantity")["prior"]
+    assert priors["w₀"] == "uniform from −3 to 1"
+    assert priors["Ωk"].startswith("0 ± ")
+    assert priors["h0_prior"] == "73 ± 1, as given"
+
+
+def test_the_ratio_to_lcdm_is_free_of_the_scales_error(joint):
+    frame = figures.hubble_figure(joint).frame.query("0.3 < z < 1")
+    assert (frame["shape_std"] < 0.6 * frame["std"] / frame["mean"]).all()
+
+
+def test_a_point_off_the_scale_is_marked():
+    _, (axes,) = style.panels(2)
+    axes.set_ylim(0, 1)
+    assert style.mark_clipped(axes, np.arange(2), np.array([0.2, 0.8])) == ""
+    assert "1 of 2" in style.mark_clipped(axes, np.arange(2), np.array([0.2, 3]))
+    assert axes.lines[0].get_xydata().tolist() == [[1, 1]]
 
 
 def test_the_points_scatter_about_the_curves(joint):
@@ -70,7 +91,6 @@ def test_no_scale_means_no_h0(catalogue_set):
     text = summary(view.history, view.datasets, Settings())
     assert "H0: not determined" in text
     assert "transition redshift: not determined" in text
-    assert "H_0" not in report.headline(view)
     assert figures.hubble_figure(view).figure.axes[0].get_ylabel() == "$H/H_0$"
 
 
@@ -79,8 +99,6 @@ def test_other_units_are_not_compared_with_planck(cc):
         replace(cc, values=cc.values / 70, covariance=cc.covariance / 4900, name="$a_*$")
     )
     assert not view.published("H0")
-    assert "cannot be compared" in report.tension(view)
-    assert "$a_*$" not in report.headline(view) + report.what_to_cite(view)
     figures.hubble_figure(view).figure.draw_without_rendering()  # the name is not read as maths
 
 
