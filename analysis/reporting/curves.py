@@ -17,7 +17,7 @@ from analysis.plotting import style
 from analysis.reporting.items import Column, Plot
 from analysis.reporting.text import number
 
-_FLARE = 5  # a band this many times the data's scatter would flatten it on a linear scale
+_FLARE = 10  # a band this many times the data's scatter would flatten it on a linear scale
 
 
 @dataclass(frozen=True)
@@ -85,6 +85,7 @@ def reconstruction(
     top.set_ylabel(value_label(data))
     middle.set_ylabel(value_label(data, r"\Delta "))
     bottom.set(xlabel=PROBES[data.kind].axis, ylabel=r"gap [$\sigma$]")
+    bottom.locator_params(axis="y", nbins=5)
     style.legend_above(figure, top, 5 if len(curves) < 5 else 3)
     frames = [band.to_frame().assign(curve=label) for label, (band, _) in curves.items()]
     return Plot(

@@ -104,7 +104,8 @@ def free_figure(name: str, title: str, fits: Mapping[str, History]) -> Plot:
             frames.append(band.to_frame().assign(data=label, curve=curve))
             axes.axhline(constant, color=style.INK, lw=0.8, ls="--")
             axes.set(xlim=(0, z[-1]), xlabel="", ylabel=symbol)
-        row[0].set_title(literal(f"BAO with {label}"), fontsize=11)
+        row[0].set_title(literal(" + ".join(fit.rows)), fontsize=11, in_layout=False)
+        row[1].set_title(" ", fontsize=11)  # keeps the room for a title that spans both panels
     figure.supxlabel("redshift $z$", fontsize="medium")
     caption = "Medians and 68% bands. The dashed line is ΛCDM, and dots mark extrapolation."
     alt = "Dark energy's equation of state and density against redshift, beside those of ΛCDM."

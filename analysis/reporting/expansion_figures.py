@@ -16,6 +16,7 @@ from analysis.inference.draws import SampledBand
 from analysis.plotting.style import INK, legend_above, mark_clipped, mark_extrapolation, panels
 from analysis.reporting.calibration import hubble_label
 from analysis.reporting.items import Column, Plot
+from analysis.reporting.text import signed
 from analysis.studies.expansion import Expansion, Points
 
 _BLUE, _RED = "#0072B2", "#D55E00"
@@ -141,7 +142,8 @@ def dark_energy_figure(view: Expansion, dark: History) -> Plot:
     top.set_ylabel(r"$\mathrm{Om}(z)$")
     bottom.set(xlabel="redshift $z$", ylabel="$w(z)$")
     legend_above(figure, top)
-    caption = f"Om(z), and w(z) from the {dark.model} model, in which Ωm = {dark.omega_m}. {_BANDS}"
+    matter = signed(dark.omega_m.text())
+    caption = f"Om(z), and w(z) from the {dark.model} model, in which Ωm = {matter}. {_BANDS}"
     frame = pd.concat([om.to_frame().assign(quantity="Om"), w.to_frame().assign(quantity="w")])
     alt = "The Om diagnostic and the equation of state of dark energy against redshift."
     return Plot("dark-energy", "Two tests of ΛCDM", caption, frame, [], figure, alt)

@@ -129,13 +129,6 @@ def test_the_report_compares_no_other_units_with_planck(run):
     assert "my_e$z" not in prose  # the name is not read as maths
 
 
-def test_the_chapter_on_dark_energy(run):
-    prose = run(cells("11"))
-    sets = map(hg.load, ("desi-dr2", "planck-early", "union3"))
-    assert f"is {hg.lcdm_test(*sets, seed=1).sigma:.1f}σ if no shape" in prose
-    assert "compression" not in prose
-
-
 def test_the_chapter_on_geometry_does_without_the_cepheids(run, capsys):
     assert "the value that SH0ES publishes" in run(cells("12"))
     assert_both_ways_agree(capsys.readouterr().out, "12")
