@@ -62,6 +62,17 @@ class Genome:
         """The row of the tables for chromosomes whose last axis holds the alleles."""
         return alleles @ self.strides
 
+    def alleles_of(self, spellings: Array) -> Array:
+        """The reverse of `spelling`."""
+        return spellings[:, None] // self.strides % self.alleles
+
+    def spelt(self, structures: Array, random: np.random.Generator) -> Array:
+        """For each structure, one of its spellings at random."""
+        valid = np.flatnonzero(self.prior)
+        valid = valid[np.argsort(self.structure[valid], kind="stable")]
+        counts = np.bincount(self.structure[valid])
+        return valid[(counts.cumsum() - counts)[structures] + random.integers(counts[structures])]
+
 
 @lru_cache(maxsize=8)
 def genome_of(kernels: tuple[str, ...], slots: int) -> Genome:

@@ -1,11 +1,12 @@
 """Chromosomes that follow prior × likelihood^power, and the Metropolis moves that keep them so.
 
-The population lives on islands that never interbreed. Each is a sampler by itself, so their scatter
-measures the error.
+The population lives on islands. Selection and crossover stay within each, and what one takes from
+the others is only a proposal that it judges by itself. So their scatter measures the error.
 """
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 from scipy.special import ndtr
@@ -15,6 +16,7 @@ from analysis.gp.kernels import Kernel
 from analysis.inference.priors import Prior
 from analysis.inference.tempering import IMPOSSIBLE
 from analysis.selection.search.genome import Genome
+from analysis.selection.search.pool import Pool
 
 Score = Callable[[Kernel], Array]
 """Gives ln L for a batch of kernels, NaN where it cannot be trusted."""
@@ -23,8 +25,8 @@ ISLANDS = 16  # whose scatter gives an error to a fifth of itself
 _RESHAPING = 0.5  # the share of the mutations that may change the structure
 _ACCEPTANCE = 0.35  # that the other mutations aim for; near the best for a random walk
 _SPREAD = 1.2  # of a step's logarithm about the stride, as some genes are known better
+_PATIENCE = 12  # generations for each move that is asked for; a prior may leave nothing to move
 _CHANGED = 0.7  # the chance that a mutation touches a gene, so that some steps follow one axis
-_CROSSING_EVERY = 5  # generations: crossover makes no new gene, so mutation does most of the work
 
 
 @dataclass(frozen=True)
@@ -61,12 +63,12 @@ class Population:
     def __init__(self, decoder: Decoder, size: int, random: np.random.Generator) -> None:
         self.decoder, self.genome, self.random = decoder, decoder.genome, random
         spellings = random.choice(len(self.genome.prior), size, p=self.genome.prior)
-        self.alleles = spellings[:, None] // self.genome.strides % self.genome.alleles
+        self.alleles = self.genome.alleles_of(spellings)
         self.genes = random.standard_normal((size, self.genome.slots, len(self.genome.kinds)))
         self.scores: list[Score] = []
         self.values, self.exponents = np.empty((size, 0)), np.empty(0)
         self.stride, self.generation, self.tuning = 0.7, 0, True
-        self.tried = self.failed = 0
+        self.tried, self.failed, self.moved = 0, 0, 0.0
 
     def scored(self, score: Score) -> Array:
         """Each chromosome's ln L."""
@@ -83,15 +85,21 @@ class Population:
         self.alleles, self.genes = self.alleles[rows], self.genes[rows]
         self.values = self.values[rows]
 
+    def mix(self, moves: float) -> None:
+        """Breed until the chromosomes have changed that many times, on average."""
+        goal = self.moved + moves
+        for _ in range(round(moves * _PATIENCE)):
+            self.breed()
+            if self.moved >= goal:
+                return
+
     def breed(self) -> None:
         """One generation, in which every chromosome gets one proposal."""
-        self.generation += 1
         unused = ~self._used(self.alleles)
         self.genes[unused] = self.random.standard_normal(unused.sum())
-        if self.generation % _CROSSING_EVERY:
-            self.mutate()
-        else:
-            self.cross()
+        cycle = self.mutate, self.migrate, self.mutate, self.cross, self.migrate
+        cycle[self.generation % len(cycle)]()
+        self.generation += 1
 
     def mutate(self) -> None:
         """Mutation that leaves the prior as it is, so that the likelihood alone judges it.
@@ -121,7 +129,7 @@ class Population:
         taken = -gain < random.exponential(size=size)
         self._take(taken, alleles, genes, values)
         if self.tuning and (steps := changed & ~reshaping).any():
-            self.stride = min(self.stride * np.exp(taken[steps].mean() - _ACCEPTANCE), np.pi)
+            self.stride = min(self.stride * np.exp(2 * (taken[steps].mean() - _ACCEPTANCE)), 2.0)
 
     def cross(self) -> None:
         """Crossover: two chromosomes of an island trade genes. Both children live, or neither.
@@ -149,6 +157,30 @@ class Population:
         taken = -gain[couples].sum(axis=1) < random.exponential(size=len(couples))
         self._take(taken[couple], alleles, genes, values)
 
+    def migrate(self) -> None:
+        """Each chromosome may give way to one from the gene pool of the other half of the islands."""
+        random, genome, size = self.random, self.genome, len(self.alleles)
+        spelling, flat = genome.spelling(self.alleles), self.genes.reshape(size, -1)
+        structure, loci = genome.structure[spelling], genome.loci[spelling]
+        used = np.where(loci < 0, np.nan, np.take_along_axis(flat, loci, axis=1))
+        offered, new, gain = np.empty_like(structure), np.empty_like(used), np.empty(size)
+        for own, other in permutations(np.split(np.arange(size), 2)):
+            pool = Pool(structure[other], used[other], min(self.stride, 1.0), random)
+            offered[own], new[own] = pool.draw(len(own), random)
+            gain[own] = pool.log_density(structure[own], used[own])
+            gain[own] -= pool.log_density(offered[own], new[own])
+        gain += np.log(genome.probabilities[offered] / genome.probabilities[structure])
+
+        spelling = genome.spelt(offered, random)
+        genes = random.standard_normal((size, flat.shape[1] + 1))  # the last takes the padding
+        np.put_along_axis(genes, genome.loci[spelling], new, axis=1)
+        alleles, genes = genome.alleles_of(spelling), genes[:, :-1].reshape(self.genes.shape)
+        hopeless = gain == -np.inf
+        alleles[hopeless], genes[hopeless] = self.alleles[hopeless], self.genes[hopeless]
+        values, _ = self._evaluated(alleles, genes)
+        gain += (values - self.values) @ self.exponents
+        self._take(-gain < random.exponential(size=size), alleles, genes, values)
+
     def _used(self, alleles: Array) -> Array:
         """Which genes the chromosomes' kernels depend on."""
         loci = self.genome.loci[self.genome.spelling(alleles)]
@@ -168,6 +200,7 @@ class Population:
         return values, changed
 
     def _take(self, taken: Array, alleles: Array, genes: Array, values: Array) -> None:
+        self.moved += np.mean(taken & (values != self.values).any(axis=1))
         self.alleles = np.where(taken[:, None], alleles, self.alleles)
         self.genes = np.where(taken[:, None, None], genes, self.genes)
         self.values = np.where(taken[:, None], values, self.values)

@@ -23,8 +23,8 @@ from analysis.selection.search.population import ISLANDS, Decoder, Population, S
 
 MOST_FAILING = 0.02  # of the last proposals; with more, rounding cuts the posterior off
 _STAGES = 200  # each halves the volume of the prior that is left, or more
-_BETWEEN_STAGES = 5  # generations, which part the copies that selection has made
-_KEPT, _THINNING = 12, 3  # populations of the posterior that are kept, and the generations between
+_BETWEEN_STAGES = 2.5  # moves of each chromosome, which part the copies that selection has made
+_KEPT, _THINNING = 12, 0.8  # populations of the posterior that are kept, and the moves between
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,8 +112,7 @@ def _temper(population: Population) -> Array:
         for stage in tempering(lambda: population.values[rows] @ change, rows.shape[1], _STAGES):
             population.keep(rows[stage.kept].ravel())
             population.exponents, log_gain = start + stage.power * change, log_gain + stage.log_gain
-            for _ in range(_BETWEEN_STAGES):
-                population.breed()
+            population.mix(_BETWEEN_STAGES)
             bar.update(round(100 * stage.power) - bar.n)
             if stage.last:
                 return log_gain
@@ -128,8 +127,7 @@ def _draws(population: Population, exact: Score | None) -> tuple[Array, ...]:
     kept = []
     with progress_bar(_KEPT + (exact is not None), "Search: sampling") as bar:
         for _ in range(_KEPT):
-            for _ in range(_THINNING):
-                population.breed()
+            population.mix(_THINNING)
             kept.append((population.alleles, population.genes.copy(), population.values[:, -1]))
             bar.update()
         alleles, genes, values = map(np.concatenate, zip(*kept, strict=True))
