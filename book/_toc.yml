@@ -21,12 +21,15 @@ parts:
       - file: 10-expansion-history
       - file: 11-dark-energy
       - file: 12-calibration-and-geometry
+      - file: 13-kernel-search
   - caption: The guide
     chapters:
       - file: guide/install
       - file: guide/rerun
       - file: guide/your-data
       - file: guide/methods
+      - file: guide/kernels
+      - file: guide/gapp
       - file: guide/reconstruction
       - file: guide/extending
       - file: guide/dark-energy

@@ -69,9 +69,11 @@ class Expression:
                 if factor != Part("constant") and not (factor == Part("rbf") and factor in factors):
                     factors.append(factor)
         first, *rest = sorted(factors, key=lambda f: (isinstance(f, Part), _rank(f))) or self.parts
-        if isinstance(first, Expression) and _formless(rest):  # the bracket shares nothing
-            others = [Expression(((factor,),)) for factor in rest]
-            return reduce(add, [reduce(mul, others, Expression((term,))) for term in first.terms])
+        bare = [factor for factor in rest if _formless([factor])]
+        if isinstance(first, Expression) and (bare or not rest):  # they go into the bracket
+            inside = reduce(add, [_product([*term, *bare]) for term in first.terms])
+            others = [factor for factor in rest if factor not in bare]
+            return inside * _product(others) if others else inside
         return Expression(((first, *rest),))
 
     def __str__(self) -> str:
@@ -158,6 +160,10 @@ class Expression:
     def from_logs(self, points: Array) -> Kernel:
         """A flat batch, from points whose last axis holds the hyperparameters' logarithms."""
         return self.kernel(np.exp(points.reshape(-1, points.shape[-1]).T))
+
+
+def _product(factors: Iterable[Part | Expression]) -> Expression:
+    return reduce(mul, [Expression(((f,),)) if isinstance(f, Part) else f for f in factors])
 
 
 def _rank(factor: Part | Expression) -> list[Any]:

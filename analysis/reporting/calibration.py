@@ -24,6 +24,7 @@ from analysis.plotting.style import (
 from analysis.reporting.items import Column, Plot, Table
 from analysis.reporting.text import listing
 from analysis.studies.calibration import BEST, MARGINALISED, OURS, Example
+from analysis.studies.search import SEARCH
 
 Reports = Mapping[str, Coverage]
 
@@ -31,6 +32,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     **{name: {**style, "marker": "o"} for name, style in KERNEL_STYLES.items()},
     BEST: {"color": GREY, "linestyle": ":", "marker": "^"},
     MARGINALISED: {**KERNEL_STYLES["m52"], "linestyle": ":", "marker": "D", "mfc": "white"},
+    SEARCH: {"color": "#AA4499", "linestyle": "-.", "marker": "v"},
     OURS: {"color": INK, "linestyle": "-", "marker": "s"},
 }
 

@@ -20,6 +20,7 @@ from analysis.cosmology.probes.priors import PRIOR_LIMITS, gaussian
 from analysis.experiments.truths import triples
 from analysis.gp.expressions import kernel_names
 from analysis.inference.priors import Prior, Scale
+from analysis.selection.search.run import BUILDING_BLOCKS
 
 Probe = Literal["cc", "sn", "bao", "distance", "cmb"]
 KINDS: dict[Probe, str] = {
@@ -121,6 +122,11 @@ class Settings(BaseModel):
     ga_other_runs: Repeats = 3
     cc_genes: Tops = None
     sn_genes: Tops = None
+
+    search_kernels: Annotated[tuple[str, ...], AfterValidator(kernel_names), Listed] = (
+        BUILDING_BLOCKS
+    )
+    max_parts: Annotated[Count, Field(ge=1)] = 3
 
     model: Annotated[Annotated[str, AfterValidator(model_name)] | None, Optional] = None
     curvature: bool = False

@@ -54,6 +54,15 @@ def full_sample():
         )
 
 
+def kernel_search():
+    for name, budget in (("cc31", 10), ("pantheon-plus", 120)):
+        code = f"import analysis as hg; repr(hg.search(hg.load({name!r})))"
+        yield f"`search` on `{name}`, whole script", *run(sys.executable, "-c", code)[:2], budget
+    setup = "import numpy as np; found = hg.evidence(hg.load('cc31'))"
+    fine = after(setup, "found.predict(np.linspace(0, 2.5, 100_000))", 3)
+    yield "`evidence.predict` at 100,000 redshifts", *fine, 2.3
+
+
 def reconstruction():
     for names, budget in ((["cc31"], 0.1), (["cc31", "pantheon-plus", "desi-dr2"], 2)):
         seconds, _ = after(f"sets = list(map(hg.load, {names}))", "hg.reconstruct(*sets)", 7)
@@ -122,4 +131,13 @@ def tests():
     yield "`make test`", run("make", "-C", str(ROOT), "test", "ARGS=")[0], None, 180
 
 
-BUDGETS = (start_up, full_sample, reconstruction, dark_energy, ten_thousand_rows, commands, tests)
+BUDGETS = (
+    start_up,
+    full_sample,
+    kernel_search,
+    reconstruction,
+    dark_energy,
+    ten_thousand_rows,
+    commands,
+    tests,
+)

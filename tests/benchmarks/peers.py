@@ -138,6 +138,29 @@ def stock_pyabc(data, seed):
     return shares.reindex(columns=range(4), fill_value=0).to_numpy()
 
 
+def exact_pyabc(data, particles, seed):
+    """The kernels' probabilities from pyabc's exact mode, in which ln L is the chance to accept."""
+    logging.getLogger("ABC").setLevel(logging.ERROR)
+    np.random.seed(seed)  # noqa: NPY002
+    amplitude, length = hg.Prior().completed(data).box("rbf")[1]
+    prior = pyabc.Distribution(amplitude=uniform(0, amplitude), length=uniform(0, length))
+    models = [
+        pyabc.FunctionModel(lambda p, k=k: {"ln L": hg.log_likelihood(data, k, **p)}, k)
+        for k in PAPER_KERNELS
+    ]
+    abc = pyabc.ABCSMC(
+        models,
+        [prior] * 4,
+        pyabc.distance.FunctionKernel(lambda x, **_: x["ln L"], ret_scale=pyabc.distance.SCALE_LOG),
+        particles,
+        eps=pyabc.Temperature(),
+        acceptor=pyabc.StochasticAcceptor(),
+        sampler=pyabc.SingleCoreSampler(),
+    )
+    abc.new("sqlite://", {"ln L": 0}).stores_sum_stats = False
+    return abc.run().get_model_probabilities().iloc[-1].to_numpy()
+
+
 def stock_pygad(data, high, seed):
     r = _distances(data)
 

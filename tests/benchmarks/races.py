@@ -56,8 +56,8 @@ def likelihood():
         yield f"ln L, 3000 sets, N = {len(data)}", ours, best, times[best], target
 
 
-def our_fit(data, kernel, z):
-    fit = hg.fit(data, kernel)
+def our_fit(copies, kernel, z):
+    fit = hg.fit(copies.pop(), kernel)  # a fresh one each time, since a data set remembers its fits
     return np.r_[fit.log_likelihood, fit.predict(z).mean / 100]
 
 
@@ -65,7 +65,8 @@ def fitting():
     data, z = hg.load("cc31"), np.linspace(0, 2.5, 100)
     rivals = {"george": peers.george_fit, "scikit-learn": peers.sklearn_fit, "GPy": peers.gpy_fit}
     for kernel in ("m52", "rbf"):
-        seconds, answer = timed(partial(our_fit, data, kernel, z), 101)
+        copies = [replace(data) for _ in range(101)]
+        seconds, answer = timed(partial(our_fit, copies, kernel, z), len(copies))
         runs = {name: timed(partial(rival, data, kernel, z), 41) for name, rival in rivals.items()}
         times = {name: t for name, (t, theirs) in runs.items() if abs(theirs[0] - answer[0]) < 1e-3}
         best = min(times, key=times.get)
@@ -111,6 +112,19 @@ def evidence():
     yield "evidence of four kernels, `cc31`", ours, f"dynesty, to {errors.max():.3f}", seconds, 50
 
 
+def search():
+    """We must be within 0.02 for every seed. pyabc has 2000 particles, with which that is 2σ."""
+    data = hg.load("cc31")
+    exact = hg.evidence(data).probabilities
+    runs = [timed(partial(hg.search, data, exact, max_parts=1, seed=seed)) for seed in range(1, 6)]
+    for _, found in runs:
+        agree([found.probabilities[name] for name in exact], list(exact.values()), 0.02)
+    seconds, shares = timed(partial(peers.exact_pyabc, data, 2000, 1))
+    agree(shares, list(exact.values()), 0.04)
+    ours = statistics.median(seconds for seconds, _ in runs)
+    yield "`search` held to four kernels, `cc31`", ours, "pyabc's exact mode", seconds, 10
+
+
 def large():
     data, unit = hg.load("pantheon-plus"), np.random.default_rng(0).random((3000, 2))
     sample = slice(0, None, 150)  # the peers' cost does not depend on the point
@@ -128,4 +142,4 @@ def large():
             yield f"ln L, 3000 sets, `pantheon-plus`, {label}", ours, name, seconds, target
 
 
-RACES = (likelihood, fitting, abc, genetic, evidence, large)
+RACES = (likelihood, fitting, abc, genetic, evidence, search, large)

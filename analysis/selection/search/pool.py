@@ -45,7 +45,7 @@ class Pool:
         return self.structure[donor], self.centres[donor] + np.matvec(self.roots[donor], normals)
 
     def log_density(self, structure: Array, genes: Array) -> Array:
-        """ln of the density over that of standard normal genes; −∞ for a structure with no donor."""
+        """ln of the density over that of standard normal genes; −∞ where there is no donor."""
         genes = np.nan_to_num(genes)
         whitening = np.linalg.solve(self.roots, np.eye(genes.shape[1]))
         white = whitening @ genes.T - whitening @ np.nan_to_num(self.centres)[..., None]

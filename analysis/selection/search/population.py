@@ -25,7 +25,7 @@ ISLANDS = 16  # whose scatter gives an error to a fifth of itself
 _RESHAPING = 0.5  # the share of the mutations that may change the structure
 _ACCEPTANCE = 0.35  # that the other mutations aim for; near the best for a random walk
 _SPREAD = 1.2  # of a step's logarithm about the stride, as some genes are known better
-_PATIENCE = 12  # generations for each move that is asked for; a prior may leave nothing to move
+_PATIENCE = 12  # generations for each move that is asked for, which bounds the cost
 _CHANGED = 0.7  # the chance that a mutation touches a gene, so that some steps follow one axis
 
 
@@ -158,7 +158,7 @@ class Population:
         self._take(taken[couple], alleles, genes, values)
 
     def migrate(self) -> None:
-        """Each chromosome may give way to one from the gene pool of the other half of the islands."""
+        """Each chromosome may give way to one from the pool of the other half of the islands."""
         random, genome, size = self.random, self.genome, len(self.alleles)
         spelling, flat = genome.spelling(self.alleles), self.genes.reshape(size, -1)
         structure, loci = genome.structure[spelling], genome.loci[spelling]
@@ -188,11 +188,14 @@ class Population:
         np.put_along_axis(used, loci, True, axis=1)
         return used[:, :-1].reshape(self.genes.shape)
 
+    def _differ(self, alleles: Array, genes: Array) -> Array:
+        """Which proposals are other kernels than the present ones."""
+        mutated = ((genes != self.genes) & self._used(alleles)).any(axis=(1, 2))
+        return mutated | (alleles != self.alleles).any(axis=1)
+
     def _evaluated(self, alleles: Array, genes: Array) -> tuple[Array, Array]:
         """The proposals' scores, and which of them are new kernels and had to be evaluated."""
-        changed = (alleles != self.alleles).any(axis=1)
-        changed |= ((genes != self.genes) & self._used(alleles)).any(axis=(1, 2))
-        values = self.values.copy()
+        changed, values = self._differ(alleles, genes), self.values.copy()
         for column, score in enumerate(self.scores):
             values[changed, column] = self.decoder.scored(score, alleles[changed], genes[changed])
         self.tried += changed.sum()
@@ -200,7 +203,7 @@ class Population:
         return values, changed
 
     def _take(self, taken: Array, alleles: Array, genes: Array, values: Array) -> None:
-        self.moved += np.mean(taken & (values != self.values).any(axis=1))
+        self.moved += np.mean(taken & self._differ(alleles, genes))
         self.alleles = np.where(taken[:, None], alleles, self.alleles)
         self.genes = np.where(taken[:, None, None], genes, self.genes)
         self.values = np.where(taken[:, None], values, self.values)
