@@ -29,7 +29,7 @@ def structures(*searches: Search) -> Plot:
     return Plot(
         "structures",
         "The most probable structures",
-        f"The first of {len(frames[0])} structures, with 1σ sampling errors. A bar that passes its "
+        f"The leaders among {len(frames[0])} structures, with 1σ sampling errors. A bar that passes its "
         "diamond belongs to a structure that the data have made more probable.",
         pd.concat(frames, ignore_index=True),
         [],
@@ -50,7 +50,7 @@ def sizes(*searches: Search) -> Table:
     ]
     caption = "The probability of all the structures of each size together, and its 1σ error."
     frame = pd.concat(map(by_size, searches), ignore_index=True)
-    return Table("sizes", "How many parts?", caption, frame, columns)
+    return Table("sizes", "The number of parts", caption, frame, columns)
 
 
 def smoothness(*curves: pd.DataFrame) -> Plot:

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.interpolate import PchipInterpolator
+from scipy.interpolate import CubicSpline
 
 from analysis.datasets.dataset import Dataset
 from analysis.experiments.coverage import COSMOLOGIES, Coverage, coverage
@@ -38,7 +38,7 @@ def evidence_by_nu(data: Dataset) -> pd.DataFrame:
     posterior = kernel_evidence(data, ("matern",), Prior(nu=NU_RANGE)).posteriors["matern"]
     nodes, density = posterior.marginal(2)
     nu = np.geomspace(nodes[0], nodes[-1], 200)
-    ratio = np.exp(PchipInterpolator(np.log(nodes), np.log(density.clip(1e-300)))(np.log(nu)))
+    ratio = np.exp(CubicSpline(np.log(nodes), np.log(density.clip(1e-300)))(np.log(nu)))
     return pd.DataFrame({"data": data.name, "nu": nu, "evidence_ratio": ratio / ratio.max()})
 
 

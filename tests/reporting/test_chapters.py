@@ -32,7 +32,7 @@ CASES = {
     "a table of E(z)": {"cc_data": "my_e$z.csv", "kernels": "m52", "prior_scale": "log-uniform"},
 }
 # Where both sides are random: three times the scatter of their difference. Else, the last digit.
-SCATTER = {"04": 0.07, "05": 0.09, "09": 0.21}
+SCATTER = {"04": 0.07, "05": 0.09, "09": 0.21, "13": 0.04}
 
 
 def cells(number):
@@ -132,3 +132,10 @@ def test_the_report_compares_no_other_units_with_planck(run):
 def test_the_chapter_on_geometry_does_without_the_cepheids(run, capsys):
     assert "the value that SH0ES publishes" in run(cells("12"))
     assert_both_ways_agree(capsys.readouterr().out, "12")
+
+
+def test_the_chapter_on_the_search(run, capsys):
+    prose = run(cells("13"), cc_data="cc33", search_kernels="linear, m52", max_parts=1)
+    assert "all 2 structures" in prose
+    assert not re.search(r"\b(nan|inf|cc31|pantheon)\b", prose)
+    assert_both_ways_agree(capsys.readouterr().out, "13")

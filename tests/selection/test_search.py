@@ -93,7 +93,7 @@ def test_every_structure_reads_back_as_itself():
 def test_with_the_likelihood_off_it_returns_the_prior(cc):
     blind = hg.Dataset(cc.z[:3], cc.values[:3], 1e20 * np.eye(3), "hubble")
     prior = hg.Prior((1, 100), (0.1, 10), scale="log-uniform")
-    found = hg.search(blind, ["linear", "rbf", "m52 + constant"], prior=prior, particles=1536)
+    found = hg.search(blind, ["linear", "rbf", "m52"], prior=prior, particles=1536)
     pulls = [
         (found.probabilities[name] - expected) / found.probability_errors[name]
         for name, expected in found.prior_probabilities.items()
