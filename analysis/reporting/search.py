@@ -29,8 +29,8 @@ def structures(*searches: Search) -> Plot:
     return Plot(
         "structures",
         "The most probable structures",
-        f"The leaders among {len(frames[0])} structures, with 1σ sampling errors. A bar that passes its "
-        "diamond belongs to a structure that the data have made more probable.",
+        f"The leaders among {len(frames[0])} structures, with 1σ sampling errors. A bar that "
+        "passes its diamond belongs to a structure that the data have made more probable.",
         pd.concat(frames, ignore_index=True),
         [],
         figure,

@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from analysis.common.arrays import Array
+from analysis.common.errors import DataError
 from analysis.datasets.dataset import Dataset
 from analysis.experiments.parallel import parallel_map, spawn_seeds
 from analysis.experiments.store import stored
 from analysis.gp.band import Band
+from analysis.gp.expressions import expression
 from analysis.inference.fit import fit
 from analysis.inference.priors import PAPER_KERNELS, Prior
 from analysis.selection.abc_limit import Limit, abc_limit, highest_inside
@@ -119,6 +121,12 @@ def abc_ensemble(data: Dataset, settings: Settings) -> AbcEnsemble:
     """`abc_runs` runs with the notebook's kernels, prior and sampler settings."""
     sampler = (settings.abc_population, settings.abc_min_population, settings.abc_generations)
     kernels = settings.kernels or PAPER_KERNELS
+    for name in kernels:
+        if name != "rq" and expression(name).parameters != ("amplitude", "length"):
+            raise DataError(
+                f"This chapter draws the hyperparameters of the paper's kernels, and {name} has "
+                "others. `hg.abc_smc` and `hg.evidence` take it."
+            )
     return _ensemble(
         data, kernels, settings.prior(data.kind), sampler, settings.seed, settings.abc_runs
     )

@@ -13,6 +13,8 @@ from analysis.gp.expressions import expression
 from analysis.inference.priors import PAPER_KERNELS
 from analysis.selection.search import sampler
 from analysis.selection.search.genome import genome_of
+from analysis.studies.abc_ensemble import abc_ensemble
+from analysis.studies.settings import Settings
 
 validation = pytest.mark.validation
 FEW = ["constant", "linear", "m52"]
@@ -172,6 +174,11 @@ def test_fixed_values_a_mean_and_abc_take_expressions(cc):
 def test_slips_get_a_message(cc, options, message):
     with pytest.raises(hg.DataError, match=message):
         hg.search(cc, **options)
+
+
+def test_the_chapters_that_draw_a_and_l_refuse_an_expression(cc):
+    with pytest.raises(hg.DataError, match="has others"):
+        abc_ensemble(cc, Settings.checked({"kernels": "m52, constant + linear"}))
 
 
 @validation
