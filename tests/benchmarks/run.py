@@ -1,6 +1,6 @@
 """The benchmark. With no arguments it runs everything, and rewrites the guide's tables.
 
-Name parts, such as `likelihood` or `start_up`, to run and print only those.
+Name parts, such as `likelihood` or `start_up`, to run only those and rewrite their rows.
 """
 
 import os
@@ -54,14 +54,37 @@ def budget_row(work, seconds, memory, budget):
     return work, duration(seconds), "–" if memory is None else f"{memory:.1f} GB", verdict
 
 
-def table(headings, parts, row, wanted):
-    lines = ["| " + " | ".join(headings) + " |", "|---" * len(headings) + "|"]
+def measured(parts, row, wanted):
+    """Each part's rows, by their work and their peer."""
+    rows = {}
     for part in parts:
         if not wanted or part.__name__ in wanted:
             for result in part():
-                lines.append("| " + " | ".join(row(*result)) + " |")
-                print(lines[-1], flush=True)
-    return "\n".join(lines)
+                rows[key(line := "| " + " | ".join(row(*result)) + " |")] = line
+                print(line, flush=True)
+    return rows
+
+
+def key(line):
+    work, _, peer, *_ = line.strip("| ").split(" | ")
+    return work, peer.rpartition(":")[0]
+
+
+def rewrite(name, lines):
+    text = PAGE.read_text(encoding="utf-8")
+    before, old, after = re.split(f"(?s)(?<=<!-- {name} -->)(.*?)(?=<!-- end -->)", text)
+    new = "\n".join(lines(old.strip().splitlines()))
+    PAGE.write_text(f"{before}\n\n{new}\n\n{after}", encoding="utf-8")
+
+
+def update(name, rows, whole):
+    """Put the rows in their table. The other rows stay, unless the run was `whole`."""
+
+    def lines(old):
+        kept = {} if whole else {key(line): line for line in old[2:]}
+        return [*old[:2], *(kept | rows).values()]
+
+    rewrite(name, lines)
 
 
 def machine():
@@ -80,14 +103,9 @@ def main(wanted):
         sys.exit(f"No such part: {', '.join(unknown)}")
     warnings.simplefilter("ignore")  # the peers'
     # The budgets come first: a child process inherits its parent's peak memory.
-    budgets = table(("work", "time", "memory", "budget"), BUDGETS, budget_row, wanted)
-    races = table(("work", "ours", "peer", "gain", "target"), RACES, race_row, wanted)
-    if not wanted:
-        text = PAGE.read_text(encoding="utf-8")
-        for name, content in {"machine": machine(), "races": races, "budgets": budgets}.items():
-            marked = f"<!-- {name} -->\n\n{content}\n\n<!-- end -->"
-            text = re.sub(f"<!-- {name} -->.*?<!-- end -->", marked, text, count=1, flags=re.DOTALL)
-        PAGE.write_text(text, encoding="utf-8")
+    update("budgets", measured(BUDGETS, budget_row, wanted), whole=not wanted)
+    update("races", measured(RACES, race_row, wanted), whole=not wanted)
+    rewrite("machine", lambda _: [machine()])
 
 
 if __name__ == "__main__":
