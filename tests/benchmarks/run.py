@@ -60,7 +60,8 @@ def measured(parts, row, wanted):
     for part in parts:
         if not wanted or part.__name__ in wanted:
             for result in part():
-                rows[key(line := "| " + " | ".join(row(*result)) + " |")] = line
+                line = "| " + " | ".join(row(*result)) + " |"
+                rows[key(line)] = line
                 print(line, flush=True)
     return rows
 
