@@ -6,9 +6,9 @@ from pathlib import Path
 
 from analysis.datasets import book_supernovae, load
 from analysis.publishing.execution import run_chapters
-from analysis.publishing.explorer import explorer_script
 from analysis.publishing.output import Output
 from analysis.publishing.reference import api_reference, parameter_table
+from analysis.publishing.renderer import renderer
 from analysis.publishing.request import Request
 from analysis.publishing.site import Site
 from analysis.studies.settings import Settings
@@ -44,13 +44,13 @@ class Build:
 
     def _publish(self, output: Output, render: Callable[[Site], str]) -> None:
         notebooks = [f"notebooks/{chapter.path.name}" for chapter in self.request.chapters]
-        with output.staging(["html/index.html", *notebooks]) as staged:
+        with output.staging(["html/index.html", *notebooks]) as staged, renderer() as waiting:
             stand_in = self._supernovae_stand_in()
             self.report(f"Running {', '.join(c.number for c in self.request.chapters)}")
             # A download that worked for only some chapters would mix two sets in one book.
             run_chapters(self.request, staged, self.workers, self.report, offline=stand_in)
             self.report("Rendering")
-            if warnings := render(Site(staged, self.request, self.strict)):
+            if warnings := render(Site(staged, self.request, self.strict, waiting)):
                 self.report(warnings)
         self.report(f"Open {self.out / 'html' / 'index.html'}")
         if stand_in:
@@ -64,6 +64,8 @@ class Build:
         return by_default and book_supernovae().name == "union3"
 
     def _render_book(self, site: Site) -> str:
+        from analysis.publishing.explorer import explorer_script  # slow, and no report needs it
+
         chronometers = self.request.data.get("cc_data") or load(str(Settings().cc_data))
         site.write("_extra/explore-grid.js", explorer_script(chronometers))
         site.write("generated/parameters.md", parameter_table(self.request.chapters))

@@ -1,8 +1,6 @@
 """Render executed notebooks with Jupyter Book, into a site that needs no other host."""
 
 import shutil
-import subprocess
-import sys
 from copy import deepcopy
 from datetime import date
 from importlib.metadata import version
@@ -14,21 +12,21 @@ import yaml
 from click import unstyle
 
 from analysis.common import paths
-from analysis.common.orphans import end_with_us
 from analysis.publishing.chapters import read_notebook
 from analysis.publishing.download import stand_alone
 from analysis.publishing.errors import BuildError
 from analysis.publishing.pages import Repository, dress, number
+from analysis.publishing.renderer import Render
 from analysis.publishing.request import Request
 
-_JUPYTER_BOOK = "from jupyter_book.cli.main import main; main()"
 _CITED = "## References\n\n```{bibliography}\n```"
 
 
 class Site:
     """The sources of a book, gathered in `out`/source, and their rendering into `out`/html."""
 
-    def __init__(self, out: Path, request: Request, strict: bool) -> None:
+    def __init__(self, out: Path, request: Request, strict: bool, render: Render) -> None:
+        self.render = render
         self.out, self.request, self.strict, self.source = out, request, strict, out / "source"
         # Copied without their permissions, for an installed package may be read-only.
         for path in paths.BOOK.rglob("*.*"):
@@ -83,13 +81,10 @@ class Site:
 
     def _render(self) -> str:
         self.write("_config.yml", yaml.safe_dump(self.config))
-        program = f"{end_with_us()}; {_JUPYTER_BOOK}"
-        command = [sys.executable, "-P", "-c", program, "build", "--quiet", str(self.source)]
-        if self.strict:
-            command += ["--warningiserror", "--keep-going"]
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
-        warnings = unstyle(done.stderr).replace(f"{self.source}/", "").strip()
-        if done.returncode:
+        strictly = ["--warningiserror", "--keep-going"] if self.strict else []
+        failed, stderr = self.render(["build", "--quiet", str(self.source), *strictly])
+        warnings = unstyle(stderr).replace(f"{self.source}/", "").strip()
+        if failed:
             cause = warnings.partition("Traceback (most recent call last):")[0].strip() or warnings
             raise BuildError(f"Jupyter Book could not render the pages:\n{cause}")
         html = (self.source / "_build/html").rename(self.out / "html")

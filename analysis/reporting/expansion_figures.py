@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from scipy.stats import gaussian_kde
 
 from analysis.common.arrays import Array
 from analysis.cosmology.history import History
@@ -21,6 +20,7 @@ from analysis.studies.expansion import Expansion, Points
 
 _BLUE, _RED = "#0072B2", "#D55E00"
 _POINTS = ((INK, "o"), ("#009E73", "s"), ("#CC79A7", "D"), ("#E69F00", "^"))
+_SMOOTHING = 0.2  # of σ: it hides the noise of the draws, and widens a density by 2%
 _BANDS = "The line is the median, the bands hold 68% and 95%, and hatching marks extrapolation."
 
 
@@ -161,7 +161,9 @@ def scales_figure(view: Expansion) -> Plot:
         ends = [mean + side * 4 * sigma for mean, sigma in published.values() for side in (-1, 1)]
         ends += estimate.interval(3.2)
         x: Array = np.linspace(min(ends), max(ends), 240)
-        density = gaussian_kde(estimate.draws, 0.2, estimate.weights)(x)
+        width = _SMOOTHING * estimate.std
+        bumps = np.exp(-(((x[:, None] - estimate.draws) / width) ** 2) / 2)
+        density = bumps @ estimate.weights / (width * np.sqrt(2 * np.pi))
         axes.plot(x, density, color=_BLUE, label="reconstruction")
         for sigmas, alpha in ((2, 0.14), (1, 0.24)):
             low, high = estimate.interval(sigmas)
