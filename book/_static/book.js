@@ -16,7 +16,8 @@ document.addEventListener("DOMContentLoaded", () => {
     table.classList.add("hg-stacked");
     for (const cell of head.length > 2 ? rows.flatMap((row) => row.slice(1)) : []) {
       const heading = head[cell.cellIndex].textContent.trim();
-      if (heading) cell.dataset.heading = heading.replace(/\\[()]/g, "");
+      if (heading && length(cell)) cell.dataset.heading = heading.replace(/\\[()]/g, "");
+      cell.classList.toggle("hg-short", longest[cell.cellIndex] < 20);
     }
   }
 });

@@ -11,7 +11,8 @@ pytestmark = pytest.mark.browser
 
 PROSE = """() => {
     const article = document.querySelector("article, .bd-search-container").cloneNode(true);
-    article.querySelectorAll("pre, code, .sig, script, mjx-container").forEach((n) => n.remove());
+    const code = "pre, code, .sig, .field-list p > strong, script, mjx-container";
+    article.querySelectorAll(code).forEach((n) => n.remove());
     return article.textContent;
 }"""
 RAW_MARKUP = re.compile(r"\\[a-zA-Z(\[]+|\$[^$\n]+\$|\{(?:cite|doc|ref)\b[^}]*\}|\*\*\w")
