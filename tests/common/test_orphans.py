@@ -98,6 +98,6 @@ def test_the_command_leaves_no_kernel_that_was_only_starting(survivors, tmp_path
 
 def test_the_command_leaves_no_renderer(survivors, tmp_path):
     write_notebook(tmp_path, "pass")
-    slow = "import pathlib, time; pathlib.Path('a').touch(); time.sleep(600)"
-    script = f"from analysis.publishing import site; site._JUPYTER_BOOK = {slow!r}; {MAIN}"
+    slow = "\nimport pathlib, time; input(); pathlib.Path('a').touch(); time.sleep(600)"
+    script = f"from analysis.publishing import renderer; renderer._PROGRAM = {slow!r}; {MAIN}"
     assert survivors(["-c", script, *RUN], lambda _: (tmp_path / "a").exists()) == []
