@@ -122,6 +122,24 @@ class Expression:
         """What each hyperparameter is: an amplitude, length, alpha, nu, power or ratio."""
         return sum(self._kinds_by_part, ())
 
+    def _slopes(self) -> list[int]:
+        """For each part, how many `linear` factors its amplitude or ratio multiplies."""
+        slopes = []
+        for term in self.terms:
+            factors = [
+                [int(f.name == "linear")] if isinstance(f, Part) else f._slopes() for f in term
+            ]
+            first, *later = factors
+            slopes += [own + sum(factor[0] for factor in later) for own in first]
+            slopes += [own - factor[0] for factor in later for own in factor]
+        return slopes
+
+    @cached_property
+    def slope_powers(self) -> Array:
+        """For each hyperparameter, the power of 1/x that `linear` factors give to its unit."""
+        scales = np.isin(self.kinds, ["amplitude", "ratio"])
+        return scales * np.array(self._slopes())[list(self.owners)]
+
     @cached_property
     def owners(self) -> tuple[int, ...]:
         """For each hyperparameter, the index of its part."""
@@ -233,7 +251,16 @@ def kernel_names(names: str | Iterable[str]) -> tuple[str, ...]:
 
 
 class ByKernel(dict[str, T]):
-    """A dict by standard spelling, in which `[...]` finds any equivalent one too."""
+    """A dict by standard spelling, which finds any equivalent one too."""
+
+    def __contains__(self, text: Any) -> bool:
+        try:
+            return super().__contains__(kernel_name(text))
+        except DataError:
+            return False
+
+    def get(self, text: str, default: Any = None) -> Any:
+        return self[text] if text in self else default  # noqa: SIM401
 
     def __missing__(self, text: str) -> T:
         if (name := kernel_name(text)) not in self:

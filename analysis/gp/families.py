@@ -4,6 +4,7 @@ The formulas run on arrays, which gives their values, and on Taylor series, whic
 derivatives. `exp` is the one of `decay`, which keeps the powers of Eq. 4.1 from underflowing.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import sqrt
@@ -115,5 +116,6 @@ FAMILIES = {
 def family_name(name: str) -> str:
     """A family's name in lower case, or an error that suggests one."""
     if (lowered := str(name).lower()) not in FAMILIES:
-        raise DataError(f"There is no kernel {name!r}. {suggestion(lowered, FAMILIES)}")
+        hint = suggestion(re.sub(r"^matern_?(?=\d)", "m", lowered), FAMILIES)
+        raise DataError(f"There is no kernel {name!r}. {hint}")
     return lowered

@@ -1,6 +1,7 @@
 """All that the paper's methods know about each kind of data."""
 
 from dataclasses import dataclass, replace
+from math import log
 
 from analysis.common.errors import DataError
 from analysis.datasets.dataset import Dataset
@@ -22,6 +23,8 @@ class Kind:
         The paper's data set whose settings apply, and the upper ends of its prior on A and l.
     relative_box
         Those ends for other data, in units of the data's size and span.
+    paper_reach : float
+        The largest |x| of the paper's data, on which its range of A also serves for a slope.
     gene_ranges
         The upper ends of the genes C and l, in units of the prior's.
     population, min_population, generations : int
@@ -33,6 +36,7 @@ class Kind:
     paper_set: str
     paper_box: tuple[float, float]
     relative_box: tuple[float, float]
+    paper_reach: float
     gene_ranges: tuple[float, float]
     population: int
     min_population: int
@@ -46,6 +50,7 @@ _HUBBLE = Kind(
     paper_set="cc31",
     paper_box=(200.0, 5.0),
     relative_box=(1.75, 2.64),
+    paper_reach=1.965,
     gene_ranges=(1.5, 2.0),
     population=100,
     min_population=50,
@@ -57,6 +62,7 @@ _SUPERNOVA = Kind(
     paper_set="pantheon-binned",
     paper_box=(200.0, 100.0),
     relative_box=(9.5, 21.0),
+    paper_reach=-log(0.014),
     gene_ranges=(1.0, 1.0),
     population=700,
     min_population=300,

@@ -37,6 +37,7 @@ def less_mean(data: Dataset, mean: Mean) -> Dataset:
             raise DataError(f"mean must be a finite number or a function of z, not {mean!r}.")
         if mean == 0:
             return data
+    _checked_values(mean, data.z[:2])  # a function that ignores its argument would pass below
     values = frozen(data.values - _checked_values(mean, data.z))
     residuals = Residuals.__new__(Residuals)  # which shares the covariance and its factor
     residuals.__setstate__(vars(data) | {"values": values, "mean": mean})
@@ -90,6 +91,8 @@ def _values(mean: Mean, z: Array) -> Array:
     try:
         with np.errstate(all="ignore"):
             values = np.asarray(mean(z.copy()) if callable(mean) else mean)
+        if values.shape not in ((), z.shape):
+            raise ValueError(f"for {len(z)} of them it gave the shape {values.shape}.")
         return np.array(np.broadcast_to(values.astype(float, casting="same_kind"), z.shape))
     except (TypeError, ValueError) as error:
         raise DataError(

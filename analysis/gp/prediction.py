@@ -187,7 +187,7 @@ def check_order(kernels: Kernel, derivative: int) -> None:
     if derivative and derivative > kernels.smoothness:
         factors = [factor for term in kernels.terms for factor in term.factors]
         name = min(factors, key=lambda factor: np.min(factor.smoothness)).name
-        other = f"a prior with nu above {derivative}, or " * (name == "matern")
+        other = f"nu above {derivative}, in `at` or a prior, or " * (name == "matern")
         raise DataError(
             f"The {name} kernel has no derivative of order {derivative}: its functions have only "
             f"{kernels.smoothness:g}. Choose {other}a smoother kernel, such as m72 or rbf."

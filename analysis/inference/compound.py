@@ -14,7 +14,7 @@ from analysis.common.threads import one_thread
 from analysis.datasets.dataset import Dataset
 from analysis.gp.expressions import Expression, expression
 from analysis.gp.likelihood import UNTRUSTWORTHY, likelihood_of
-from analysis.inference.maxima import DEPTH, data_scales, search_bounds
+from analysis.inference.maxima import DEPTH, data_scales, search_bounds, slope_unit
 from analysis.inference.optimise import climb, lattice
 
 _SURVEY = 300  # points for each hyperparameter that a survey varies
@@ -71,6 +71,7 @@ def _plausible(data: Dataset, formula: Expression) -> Array:
         "ratio": (0.01, 100),
     }
     corners = np.log([limits[kind] for kind in formula.kinds]).T
+    corners += formula.slope_powers * np.log(slope_unit(data))
     return corners.clip(*search_bounds(data, str(formula)))
 
 

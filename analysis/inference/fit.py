@@ -99,6 +99,9 @@ class Fit(Process):
 
     def _cautions(self) -> tuple[str, ...]:
         note = f"On a bound of the search, so not set by the data: {', '.join(self.on_bound)}."
+        amplitudes = {name for name in self.parameters if name.endswith("amplitude")}
+        if describe(self.residuals) and amplitudes <= set(self.on_bound):
+            note += " The band has shrunk onto the mean, and is no error bar: use `evidence`."
         return (note,) if self.on_bound else ()
 
     def __repr__(self) -> str:

@@ -7,6 +7,7 @@ from analysis.common.errors import DataError
 from analysis.datasets.dataset import Dataset
 from analysis.gp.expressions import expression
 from analysis.gp.families import FAMILIES, HIGHEST_NU
+from analysis.gp.kinds import kind_of
 from analysis.gp.likelihood import UNTRUSTWORTHY, likelihood_of
 from analysis.inference.optimise import climb
 
@@ -33,6 +34,11 @@ def data_scales(data: Dataset) -> tuple[float, float]:
     return size, span
 
 
+def slope_unit(data: Dataset) -> float:
+    """The factor from a range of amplitudes to one of slopes. It is 1 on the paper's data."""
+    return kind_of(data).paper_reach / float(np.abs(likelihood_of(data).full.x).max())
+
+
 def search_bounds(data: Dataset, kernel: str) -> Array:
     """The lower and upper limits of the hyperparameters' logarithms, which follow the data's units.
 
@@ -47,7 +53,9 @@ def search_bounds(data: Dataset, kernel: str) -> Array:
         "power": (1e-3, 1e3),
         "ratio": (1e-5, 1e5),
     }
-    return np.log([limits[kind] for kind in expression(kernel).kinds]).T
+    formula = expression(kernel)
+    bounds = np.log([limits[kind] for kind in formula.kinds]).T
+    return bounds + formula.slope_powers * np.log(slope_unit(data))
 
 
 def has_grid(kernel: str) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -16,7 +16,7 @@ from analysis.gp.families import HIGHEST_NU
 from analysis.gp.kinds import KINDS, kind_of
 from analysis.gp.likelihood import likelihood_of
 from analysis.inference.fit import fit
-from analysis.inference.maxima import data_scales, search_bounds
+from analysis.inference.maxima import data_scales, search_bounds, slope_unit
 from analysis.inference.optimise import climb
 
 Range = tuple[float, float]
@@ -63,6 +63,9 @@ class Prior:
     nu, power, ratio : (low, high) or float, optional
         Likewise, for the ν of "matern", the n of "m52^n", and the relative amplitudes in the second
         bracket of a product.
+    slope_unit : float
+        The factor on an amplitude's range for each `linear` that it multiplies. With the default
+        amplitude it follows the unit of z.
 
     Examples
     --------
@@ -78,6 +81,7 @@ class Prior:
     nu: Range | float | None = None
     power: Range | float | None = None
     ratio: Range | float | None = None
+    slope_unit: float = field(default=1.0, repr=False)
 
     def __post_init__(self) -> None:
         if self.scale not in ("uniform", "log-uniform"):
@@ -113,6 +117,8 @@ class Prior:
         missing: dict[str, Any] = {
             name: self._up_to(high) for name, high in highs.items() if not getattr(self, name)
         }
+        if self.amplitude is None:
+            missing["slope_unit"] = slope_unit(data)
         return replace(self, **missing)
 
     def _up_to(self, high: float) -> Range:
@@ -125,7 +131,9 @@ class Prior:
 
     def box(self, kernel: str) -> Array:
         """The lower and the upper corner for a kernel's hyperparameters."""
-        return np.transpose([self.range_of(kind) for kind in expression(kernel).kinds])
+        formula = expression(kernel)
+        ranges = np.transpose([self.range_of(kind) for kind in formula.kinds])
+        return ranges * self.slope_unit**formula.slope_powers
 
     def free(self, kernel: str) -> Array:
         """Which of a kernel's hyperparameters are not fixed."""
@@ -145,10 +153,11 @@ class Prior:
 
     def from_unit_cube(self, kernel: str, unit: Array) -> Array:
         """Hyperparameters that follow the prior, from uniform numbers."""
-        return self.quantiles(expression(kernel).kinds, unit)
+        formula = expression(kernel)
+        return self.quantiles(formula.kinds, unit) * self.slope_unit**formula.slope_powers
 
     def quantiles(self, kinds: Iterable[str], unit: Array) -> Array:
-        """The same for any kinds of hyperparameter, which run along the last axis."""
+        """The same for kinds of hyperparameter that are no slopes, and run along the last axis."""
         low, high = np.transpose([self.range_of(kind) for kind in kinds])
         return low + (high - low) * unit if self.scale == "uniform" else low * (high / low) ** unit
 

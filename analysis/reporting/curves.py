@@ -16,6 +16,7 @@ from analysis.gp.coordinate import coordinate
 from analysis.plotting import style
 from analysis.reporting.items import Column, Plot
 from analysis.reporting.text import number
+from analysis.studies.vanilla import gap
 
 _FLARE = 10  # a band this many times the data's scatter would flatten it on a linear scale
 
@@ -74,7 +75,7 @@ def reconstruction(
     for label, (band, line) in curves.items():
         style.draw_band(top, x, band, 2, label, shaded=label == first, **line)
         style.draw_band(middle, x, band, 2, label, reference.mean, label == first, **line)
-        bottom.plot(x, (band.mean - reference.mean) / reference.std, **line)
+        bottom.plot(x, gap(band, reference), **line)
     style.draw_points(top, at, data.values, data.errors)
     middle.set_ylim(middle.get_ylim())  # the bands set the scale, not the data's scatter
     residuals = data.values - np.interp(at, x, reference.mean)

@@ -32,8 +32,8 @@ def plot_redshifts(data: Dataset) -> Array:
 
 
 def gap(band: Band, reference: Band) -> Array:
-    """How far one mean lies from another, in the σ of the second."""
-    return (band.mean - reference.mean) / reference.std
+    """How far one mean lies from another, in the σ of the second; 0 where a kernel pins that."""
+    return (band.mean - reference.mean) / np.where(reference.std > 0, reference.std, np.inf)
 
 
 @dataclass(frozen=True, eq=False)

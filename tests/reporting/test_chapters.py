@@ -91,6 +91,12 @@ def test_a_chapter_runs_on_other_data(number, case, run, tmp_path):
         assert "km/s" not in prose.replace("\\", "")
 
 
+def test_a_kernel_that_pins_the_origin_keeps_its_name(run):
+    prose = run(cells("02"), kernels=["linear*m52", "rbf"], sn_data="union3")
+    assert "LINEAR\\*M52 pins" in prose
+    assert not re.search(r"\b(nan|inf)\b", prose)
+
+
 @pytest.mark.parametrize("number", ["01", "02", "03", "04", "05", "06", "07", "09", "10"])
 def test_the_open_cells_are_a_script_in_which_numpy_and_the_library_agree(number, run, capsys):
     assert run([cell for cell in cells(number) if not is_folded(cell)]) == ""

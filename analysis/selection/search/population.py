@@ -44,7 +44,8 @@ class Decoder:
         order = np.argsort(structure := genome.structure[spelling], kind="stable")
         indices, starts = np.unique(structure[order], return_index=True)
         for index, rows in zip(indices, np.split(order, starts[1:]), strict=True):
-            yield index, rows, values[rows, : len(genome.structures[index].kinds)]
+            units = self.prior.slope_unit ** genome.structures[index].slope_powers
+            yield index, rows, values[rows, : len(units)] * units
 
     def scored(self, score: Score, alleles: Array, genes: Array) -> Array:
         """ln L of each chromosome of a flat list."""
