@@ -199,8 +199,8 @@ class Population:
         changed, values = self._differ(alleles, genes), self.values.copy()
         for column, score in enumerate(self.scores):
             values[changed, column] = self.decoder.scored(score, alleles[changed], genes[changed])
-        self.tried += changed.sum()
-        self.failed += (values[changed] == IMPOSSIBLE).any(axis=1).sum()
+        self.tried += int(changed.sum())
+        self.failed += int((values[changed] == IMPOSSIBLE).any(axis=1).sum())
         return values, changed
 
     def _take(self, taken: Array, alleles: Array, genes: Array, values: Array) -> None:
