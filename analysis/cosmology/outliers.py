@@ -57,7 +57,7 @@ class Row:
 
     def _direction(self) -> Array:
         """The unit vector along which the whitened residuals move with this row's value."""
-        direction = self.probe.whiten(np.arange(len(self.probe.values)) == self.index)
+        direction = self.probe.whiten(np.eye(1, len(self.probe.values), self.index)[0])
         return direction / np.linalg.norm(direction)
 
 
@@ -106,7 +106,7 @@ class LinearFit:
         if count > _MANY:
             ends = np.roll(np.argsort(probe.z[:count]), _AT_EACH_END)[: 2 * _AT_EACH_END]
             rows = np.union1d(np.argsort(pulls * probe.cholesky.diagonal())[-_LIKELIEST:], ends)
-        precision = _unwhiten(probe, probe.whiten(np.arange(count)[:, None] == rows))
+        precision = _unwhiten(probe, probe.whiten(1.0 * (np.arange(count)[:, None] == rows)))
         own = precision[rows, np.arange(len(rows))]
         left = own - np.sum((precision.T @ jacobian @ self._spread) ** 2, axis=1)
         sigmas = pulls[rows] / np.sqrt(np.maximum(left, 1e-9 * own))  # less than that is rounding
