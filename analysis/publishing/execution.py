@@ -20,7 +20,7 @@ from analysis.publishing.kernel import Kernel
 from analysis.publishing.request import Request
 
 # Long chapters start first. The scorecard is last, because it reuses the others' stored results.
-_START_ORDER = {"06": -5, "05": -4, "07": -3, "09": -2, "11": -2, "04": -1, "08": 1}
+_START_ORDER = {"06": -5, "05": -4, "07": -3, "13": -3, "09": -2, "11": -2, "04": -1, "08": 1}
 _USER_ERRORS = ("DataError", "UnavailableError")  # told without a traceback
 
 
