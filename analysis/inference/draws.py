@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.interpolate import CubicSpline
 from scipy.special import ndtr, ndtri
 
 from analysis.common.arrays import Array, Frozen, frozen
@@ -197,7 +196,7 @@ class FineBand(SampledBand):
         has_moments: bool,
     ) -> "FineBand":
         """The `coarse` band at the redshifts `z`, at which `columns` gives the draws."""
-        mean, std = CubicSpline(coarse.z, [coarse.mean, coarse.std], axis=1)(z)
+        mean, std = _splined(coarse.z, np.array([coarse.mean, coarse.std]), z)
         return cls(
             z,
             mean,
@@ -212,7 +211,13 @@ class FineBand(SampledBand):
         )
 
     def _quantiles(self, sigmas: ArrayLike) -> Array:
-        return CubicSpline(self._coarse.z, self._coarse._quantiles(sigmas), axis=1)(self.z)
+        return _splined(self._coarse.z, self._coarse._quantiles(sigmas), self.z)
+
+
+def _splined(nodes: Array, rows: Array, z: Array) -> Array:
+    from scipy.interpolate import CubicSpline  # slow to import, and `fit` has no other use for it
+
+    return CubicSpline(nodes, rows, axis=1)(z)
 
 
 def _batches(columns: Columns, count: int) -> Iterator[Array]:
