@@ -132,7 +132,7 @@ def check_sigmas(sigmas: float, most: float) -> None:
 
 def redshifts(z: ArrayLike) -> Array:
     """The redshifts that a user asks about, as a checked 1-D array."""
-    array = np.atleast_1d(np.array(z, dtype=float))
-    if array.ndim != 1 or not np.all(np.isfinite(array)):
+    array = np.array(z, dtype=float, ndmin=1)
+    if array.ndim != 1 or not np.isfinite(array).all():
         raise DataError("z must be a finite number or a one-dimensional list of them.")
     return array

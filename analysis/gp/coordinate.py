@@ -28,5 +28,5 @@ def redshift(kind: str, x: Array) -> Array:
 def chain_rule(kind: str, z: Array, order: int) -> dict[int, Array]:
     """The factors cₖ(z) of dⁿ/dzⁿ = Σₖ cₖ dᵏ/dxᵏ."""
     if not KINDS[kind].logarithmic:
-        return {order: np.ones_like(z)}
+        return {order: np.ones(1)}
     return {k: factor / z**order for k, factor in STIRLING[order].items()}

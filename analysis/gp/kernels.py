@@ -172,7 +172,7 @@ class Kernel:
 
     def __len__(self) -> int:
         """How many kernels the batch holds."""
-        return np.size(self.terms[0].amplitude)
+        return np.asarray(self.terms[0].amplitude).size
 
     def __getitem__(self, index: Any) -> Kernel:
         """Index every hyperparameter of a batch alike."""
@@ -197,4 +197,5 @@ class Kernel:
 
     def rounding(self, x: float) -> Any:
         """The rounding error of K(x, x)."""
-        return reduce(add, [term.rounding * term.trend(x) ** 2 for term in self.terms])
+        errors = [t.rounding * t.trend(x) ** 2 if t.trends else t.rounding for t in self.terms]
+        return reduce(add, errors)

@@ -1,5 +1,6 @@
 """The one likelihood that the optimiser, ABC-SMC, the genetic algorithm and the evidence use."""
 
+from math import sqrt
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -37,8 +38,8 @@ class Likelihood:
 
     def __init__(self, data: Dataset) -> None:
         self.full = Observations(coordinate(data.kind, data.z), data.values, data.covariance)
-        size = np.sqrt(np.mean(data.values**2 + data.covariance.diagonal()))
-        self.scales = float(size), float(np.ptp(self.full.x))
+        size = sqrt((data.values @ data.values + data.covariance.trace()) / len(data))
+        self.scales = size, float(self.full.x.max() - self.full.x.min())
         self._factor = data.cholesky
         self._levels: dict[int, tuple[Observations, float]] = {}
         self._grids: list[Array] = []

@@ -33,11 +33,11 @@ class Observations:
         It is NaN where M is not positive definite, or so nearly singular that rounding could
         move ln L by more than `ACCURACY`. Callers refuse or count those; none adds jitter.
         """
-        if len(kernels) > _BATCH:
-            parts = (kernels[start : start + _BATCH] for start in range(0, len(kernels), _BATCH))
+        if (count := len(kernels)) > _BATCH:
+            parts = (kernels[start : start + _BATCH] for start in range(0, count, _BATCH))
             return np.concatenate([self.log_likelihood(part) for part in parts])
         n = len(self.x)
-        diagonal, whitened = np.empty((2, len(kernels), n))
+        diagonal, whitened = np.empty((2, count, n))
         for rows, factors in self.factorise(kernels):
             diagonal[rows] = factors.diagonal(axis1=1, axis2=2)[:, :n]
             whitened[rows] = factors[:, :n, n]
@@ -45,8 +45,8 @@ class Observations:
         value = 0.5 * (np.log(precision).sum(axis=1) - np.vecdot(whitened, whitened))
         # An error δ in each entry of K moves ln L by about δ ‖M⁻¹‖.
         rounding = kernels.rounding(self.farthest) * np.sqrt(np.vecdot(precision, precision))
-        value[~(4 * rounding < ACCURACY)] = np.nan
-        return value + (self.constant - 0.5 * n * log(2 * pi))
+        value += self.constant - 0.5 * n * log(2 * pi)
+        return np.where(rounding < ACCURACY / 4, value, np.nan)
 
     def factorise(self, kernels: Kernel) -> Iterator[tuple[Array, Array]]:
         """Stacks of upper triangles [[U, U⁻ᵀy], [0, ·]] with M = UᵀU, and their kernels' positions.

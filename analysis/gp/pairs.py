@@ -52,7 +52,7 @@ class Pairs:
     def matrices(self, kernels: Kernel) -> Iterator[tuple[Array, Array]]:
         """Stacks of upper triangles, each with the positions of its kernels in the batch."""
         step, rest = max(1, BLOCK // len(self._distance)), np.arange(len(kernels))
-        if kernels.stationary and len(kernels) * len(self._distance) > _WORTH_A_TABLE:
+        if len(rest) * len(self._distance) > _WORTH_A_TABLE and kernels.stationary:
             table = kernels[:, None](self._nodes)
             at_zero = table[:, -1:].copy()
             table -= at_zero  # so that rounding errors scale with K's variation, not its size

@@ -87,7 +87,7 @@ class _Mixture:
         shift = squares = 0.0
         for kernels, weights, means, explained in self._conditioned(x, operator):
             variances = kernels[:, None].variance(x, operator) - np.vecdot(explained, explained)
-            if not np.all(variances >= 0):
+            if not (variances >= 0).all():
                 raise DataError(UNTRUSTWORTHY)
             first = means[0] if first is None else first  # sums about it lose no digits
             shift = shift + weights @ (means - first)

@@ -1,5 +1,7 @@
 """The maxima of ln L for one family: a grid finds the hills, and Newton's method climbs them."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from analysis.common.arrays import Array
@@ -11,7 +13,16 @@ from analysis.gp.kinds import kind_of
 from analysis.gp.likelihood import UNTRUSTWORTHY, likelihood_of
 from analysis.inference.optimise import climb
 
-# The searches start from grids in ln A and ln l, in units of the data's own size and span.
+# Amplitudes and lengths are in units of the data's own size and span.
+_LIMITS = {
+    "amplitude": (1e-5, 1e3),
+    "length": (1e-5, 1e3),
+    "alpha": (1e-3, 1e3),
+    "nu": (0.1, HIGHEST_NU),
+    "power": (1e-3, 1e3),
+    "ratio": (1e-5, 1e5),
+}
+# The searches start from grids in ln A and ln l.
 _AMPLITUDES = np.log([0.05, 0.6, 1.2, 2.5, 6.0, 30.0])  # closest where a clear signal peaks
 _FINE_AMPLITUDES = np.arange(-5.0, 4.0, 0.3)  # down to a signal well under the noise
 LENGTH_STEP, _FINE_LENGTH_STEP = 0.5, 0.15  # under the width of a hill: a clear one, a faint one
@@ -21,6 +32,7 @@ _SHAPES = {
     "nu": np.log([0.5, 2.0, 10.0]),  # from a random walk to nearly RBF
 }
 DEPTH = 6.0  # in ln L: a length whose best amplitude is this close to the top may start a climb
+_NEIGHBOURS = np.array([[-1], [0], [1]])
 _MOST_STARTS = 6  # for each α or ν, which bounds the cost where noise makes many equal hills
 _WIGGLY = 4.0  # lengths to the data's span; with more, the coarse grid may step over a hill
 _CLEAR_SIGNAL = 25.0  # in ln L above the shortest length: 7σ, which no hill made by noise rivals
@@ -44,18 +56,12 @@ def search_bounds(data: Dataset, kernel: str) -> Array:
 
     Past them the kernel has reached a limit: no signal, white noise, a constant or RBF.
     """
-    size, span = data_scales(data)
-    limits = {
-        "amplitude": (1e-5 * size, 1e3 * size),
-        "length": (1e-5 * span, 1e3 * span),
-        "alpha": (1e-3, 1e3),
-        "nu": (0.1, HIGHEST_NU),
-        "power": (1e-3, 1e3),
-        "ratio": (1e-5, 1e5),
-    }
-    formula = expression(kernel)
-    bounds = np.log([limits[kind] for kind in formula.kinds]).T
-    return bounds + formula.slope_powers * np.log(slope_unit(data))
+    formula, (size, span) = expression(kernel), data_scales(data)
+    units = [{"amplitude": size, "length": span}.get(kind, 1) for kind in formula.kinds]
+    bounds = np.log(np.array([_LIMITS[kind] for kind in formula.kinds]).T * units)
+    if formula.slope_powers.any():
+        bounds += formula.slope_powers * np.log(slope_unit(data))
+    return bounds
 
 
 def has_grid(kernel: str) -> bool:
@@ -77,33 +83,44 @@ def highest_hill(data: Dataset, kernel: str) -> Array:
 def hills(data: Dataset, kernel: str, fine: bool) -> tuple[Array, Array, float]:
     """The peaks climbed from a grid and their ln L, best first; and the shortest length's ln L."""
     formula, likelihood = expression(kernel), likelihood_of(data)
-    bounds, (size, span) = search_bounds(data, kernel), np.log(data_scales(data))
-    if fine:
-        amplitudes = _FINE_AMPLITUDES
-        lengths = np.arange(bounds[1, 1], bounds[0, 1], -_FINE_LENGTH_STEP)
-    else:
-        amplitudes = _AMPLITUDES
-        short = -np.log(_WIGGLY) + np.log(0.3 * _WIGGLY / len(data)) * np.arange(4) / 3
-        # An infinitely smooth kernel's ln L ripples along the length, so it gets half the step.
-        step = LENGTH_STEP / (2 if FAMILIES[kernel].smoothness == np.inf else 1)
-        lengths = span + np.append(np.arange(np.log(_LONGEST), short[0], -step), short[1:])
-    grid = _grid(size + amplitudes, lengths, formula.kinds)
-    values = likelihood.scan(formula.from_logs(grid), DEPTH).reshape(grid.shape[:-1])
-    values = np.fmax(values, -np.inf)
+    grid, tried = _grid(kernel, len(data), fine)
+    grid = grid + np.log([*data_scales(data), 1])[: grid.shape[-1]]
+    values = np.full(tried.shape, -np.inf)
+    values[tried] = np.fmax(likelihood.scan(formula.from_logs(grid[tried]), DEPTH), -np.inf)
     if (floor := values.max() - 3 * DEPTH) == -np.inf:
         raise DataError(f"{data.name}: at every amplitude that could fit, {UNTRUSTWORTHY}")
     peaks, heights = climb(
-        lambda p: likelihood(formula.from_logs(p), floor), _starts(grid, values), bounds
+        lambda p: likelihood(formula.from_logs(p), floor),
+        _starts(grid, values),
+        search_bounds(data, kernel),
     )
     return peaks, heights, values[:, -1].max()
 
 
-def _grid(amplitudes: Array, lengths: Array, kinds: tuple[str, ...]) -> Array:
-    """Points (ln A, ln l[, ln α or ln ν]), indexed by that shape, length and amplitude."""
-    shapes = _SHAPES.get(kinds[-1], np.zeros(1))
-    grid = np.empty((len(shapes), len(lengths), len(amplitudes), 3))
-    grid[..., 0], grid[..., 1], grid[..., 2] = amplitudes, lengths[:, None], shapes[:, None, None]
-    return grid[..., : len(kinds)]
+@lru_cache(maxsize=256)
+def _grid(kernel: str, rows: int, fine: bool) -> tuple[Array, Array]:
+    """Points (ln A, ln l[, ln α or ln ν]) in the data's own units, and which are worth trying.
+
+    They are indexed by that shape, length and amplitude.
+    """
+    family = FAMILIES[kernel]
+    if fine:
+        amplitudes = _FINE_AMPLITUDES
+        lengths = np.arange(*np.log(_LIMITS["length"][::-1]), -_FINE_LENGTH_STEP)
+    else:
+        amplitudes = _AMPLITUDES
+        short = -np.log(_WIGGLY) + np.log(0.3 * _WIGGLY / rows) * np.arange(4) / 3
+        # An infinitely smooth kernel's ln L ripples along the length, so it gets half the step.
+        step = LENGTH_STEP / (2 if family.smoothness == np.inf else 1)
+        lengths = np.append(np.arange(np.log(_LONGEST), short[0], -step), short[1:])
+    shapes = _SHAPES.get(family.parameters[-1], np.zeros(1))
+    shape, length, amplitude = np.meshgrid(shapes, lengths, amplitudes, indexing="ij")
+    # Of a clear signal: a wiggly curve takes many independent values, so its amplitude is not far
+    # above their size, and a stiff one cannot reach the data from far below it. With a free shape,
+    # the length alone does not tell which a curve is.
+    plausible = np.where(length < -np.log(_WIGGLY), amplitude < np.log(3), amplitude > np.log(0.1))
+    points = np.stack([amplitude, length, shape][: len(family.parameters)], axis=-1)
+    return points, plausible | fine | (len(shapes) > 1)
 
 
 def _starts(grid: Array, values: Array) -> Array:
@@ -128,8 +145,8 @@ def _starts(grid: Array, values: Array) -> Array:
 def _best_amplitudes(axis: Array, heights: Array) -> tuple[Array, Array]:
     """Each row's best ln A and its ln L, from the form c − k ln A − q/A² through three points."""
     best = heights.argmax(axis=1)
-    around = best.clip(1, len(axis) - 2)[:, None] + [-1, 0, 1]
-    a, v = axis[around].T, heights[np.arange(len(best))[:, None], around].T
+    around = np.minimum(np.maximum(best, 1), len(axis) - 2) + _NEIGHBOURS
+    a, v = axis[around], heights[np.arange(len(best)), around]
     with np.errstate(all="ignore"):  # rows with no such peak keep their best point
         da, dv = a[::2] - a[1], v[::2] - v[1]
         du = np.expm1(-2 * da)

@@ -43,39 +43,45 @@ def climb(
     """
     count, dimension = starts.shape
     offsets, slope, curvature = _stencil(dimension)
-    points, trials = starts.copy(), starts.copy()
+    low, high = bounds
+    peaks, heights = starts.copy(), np.full(count, -np.inf)
+    # These have a row for each climber that is still on its way.
+    who, here, trials, radius = np.arange(count), starts.copy(), starts, np.ones(count)
     samples = np.full((count, len(offsets)), -np.inf)
-    radius = np.ones(count)
-    active = np.arange(count)
     for _ in range(iterations):
-        around = (trials[active, None] + offsets).reshape(-1, dimension)
-        sampled = function(around).reshape(len(active), -1)
-        better = (sampled[:, 0] > samples[active, 0]) & np.isfinite(sampled.sum(axis=1))
-        moved = active[better]
-        points[moved], samples[moved] = trials[moved], sampled[better]
+        sampled = function((trials[:, None] + offsets).reshape(-1, dimension)).reshape(len(who), -1)
+        better = (sampled[:, :1] > samples[:, :1]) & np.isfinite(sampled).all(1, keepdims=True)
+        np.copyto(here, trials, where=better)
+        np.copyto(samples, sampled, where=better)
         # A trust region, which grows slowly on success and shrinks fast on failure.
-        radius[active] *= np.where(better, 1.5, 0.25)
+        radius *= np.where(better[:, 0], 1.5, 0.25)
+        peaks[who], heights[who] = here, samples[:, 0]
 
-        values = samples[:, 0]
+        going = samples[:, 0] > -np.inf
         if count > 1:
-            near = np.abs(points[active, None] - points).max(axis=2) < _SAME_HILL
-            active = active[~(near & (values > values[active, None])).any(axis=1)]
-        active = active[values[active] > -np.inf]
-        here, rise = points[active], samples[active] - values[active, None]
+            near = np.abs(here[:, None] - peaks).max(axis=2) < _SAME_HILL
+            going &= ~(near & (heights > samples[:, :1])).any(axis=1)
+        who, here, samples, radius = _kept(going, who, here, samples, radius)
+        rise = samples - samples[:, :1]
         gradient, hessian = rise @ slope, (rise @ curvature).reshape(-1, dimension, dimension)
-        free = np.where(gradient > 0, here < bounds[1], here > bounds[0])
-        step, length = _newton_step(gradient * free, hessian, free, radius[active])
-        trials[active] = np.minimum(np.maximum(here + step, bounds[0]), bounds[1])
-        radius[active] = np.minimum(radius[active], np.maximum(length, 0.25 * radius[active]) * 2)
-        promised = np.vecdot(gradient, step)
+        free = np.where(gradient > 0, here < high, here > low)
+        step, length = _newton_step(gradient * free, hessian, free, radius)
+        trials = np.minimum(np.maximum(here + step, low), high)
+        radius = np.minimum(radius, np.maximum(2 * length, 0.5 * radius))
+        promised, short = np.vecdot(gradient, step), length < _STEP
+        going = promised > np.where(short, tolerance, tolerance / 100)
         # So small a step lands where Newton's method says, and needs no second look.
-        landed = active[(promised <= tolerance) & (length < _STEP)]
-        points[landed] = trials[landed]
-        active = active[(promised > tolerance) | ((length >= _STEP) & (promised > tolerance / 100))]
-        if active.size == 0:
+        landed = short & ~going
+        peaks[who[landed]] = trials[landed]
+        if not going.any():
             break
-    order = np.argsort(-samples[:, 0], kind="stable")
-    return points[order], samples[order, 0]
+        who, here, samples, radius, trials = _kept(going, who, here, samples, radius, trials)
+    order = np.argsort(-heights, kind="stable")
+    return peaks[order], heights[order]
+
+
+def _kept(rows: Array, *arrays: Array) -> tuple[Array, ...]:
+    return arrays if all(rows) else tuple(array[rows] for array in arrays)
 
 
 def _newton_step(
@@ -83,9 +89,9 @@ def _newton_step(
 ) -> tuple[Array, Array]:
     """Uphill steps of at most `radius` along each axis of curvature, and their lengths."""
     curvatures, axes = np.linalg.eigh(hessian * (free[:, :, None] & free[:, None, :]))
-    along = (gradient[:, None] @ axes)[:, 0]
+    along = np.vecmat(gradient, axes)
     along /= np.maximum(np.abs(curvatures), np.abs(along) / radius[:, None] + 1e-300)
-    return (axes @ along[:, :, None])[:, :, 0] * free, np.abs(along).max(axis=1)
+    return np.matvec(axes, along) * free, np.abs(along).max(axis=1)
 
 
 def lattice(count: int, dimension: int) -> Array:
