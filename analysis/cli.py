@@ -12,9 +12,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from analysis.common.errors import DataError
+from analysis.common.garbage import collect_less
 from analysis.publishing.errors import BuildError
 
 if TYPE_CHECKING:
+    from analysis.datasets import Dataset
     from analysis.publishing.build import Build
     from analysis.publishing.chapters import Chapter
 
@@ -29,6 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, TextIOWrapper):  # results hold σ and χ², which few code pages have
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     options = _parser().parse_args(arguments)
+    collect_less()
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         options.command(options)
@@ -78,7 +81,8 @@ def _reconstruct(options: argparse.Namespace) -> None:
         from analysis.publishing.chapters import find_chapter
 
         options.parameters = by_kind(options.data, datasets) | typed
-        _build(options, [find_chapter(_RECONSTRUCTION)], "_build/reconstruction").chapter()
+        read = dict(zip(options.data, datasets, strict=True))
+        _build(options, [find_chapter(_RECONSTRUCTION)], "_build/reconstruction", read).chapter()
 
 
 def _data(options: argparse.Namespace) -> None:
@@ -90,13 +94,18 @@ def _data(options: argparse.Namespace) -> None:
     print(describe(options.data, **given))
 
 
-def _build(options: argparse.Namespace, chapters: Sequence["Chapter"], default: str) -> "Build":
+def _build(
+    options: argparse.Namespace,
+    chapters: Sequence["Chapter"],
+    default: str,
+    read: "dict[str, Dataset] | None" = None,
+) -> "Build":
     from loky import cpu_count
 
     from analysis.publishing.build import Build
     from analysis.publishing.request import Request
 
-    request = Request.checked(chapters, dict(options.parameters))
+    request = Request.checked(chapters, dict(options.parameters), read)
     if options.workers:
         os.environ["HUBBLE_GP_WORKERS"] = str(options.workers)
     if options.scheduler:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy.linalg import orth
-from scipy.special import chdtri, chndtr, expit, logsumexp
+from scipy.special import chdtri, chndtr, expit
 
 from analysis.common.arrays import Array
 from analysis.common.errors import DataError
@@ -93,4 +93,10 @@ def _log_ratio(signals: Array, shares: Array) -> Callable[[Array], Array]:
     occam = np.log(shares) - np.log1p(variances).sum(axis=1) / 2
     i, j = np.triu_indices(signals.shape[1])
     packed = (forms[:, i, j] * np.where(i == j, 0.5, 1)).T
-    return lambda y: logsumexp(occam + (y[:, i] * y[:, j]) @ packed, axis=1)
+
+    def log_ratio(y: Array) -> Array:
+        terms = occam + (y[:, i] * y[:, j]) @ packed
+        terms -= (top := terms.max(axis=1, keepdims=True))
+        return top[:, 0] + np.log(np.exp(terms, out=terms).sum(axis=1))
+
+    return log_ratio

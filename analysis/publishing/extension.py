@@ -4,8 +4,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pybtex import plugin
+from pybtex.backends.plaintext import Backend
 from pybtex.database import Person
 from pybtex.style.formatting.plain import Style
+from pybtex.style.labels.number import LabelStyle
+from pybtex.style.names.plain import NameStyle
 from pybtex.style.sorting.author_year_title import SortingStyle
 from pybtex.style.template import join, node
 from sphinx.application import Sphinx
@@ -60,11 +63,14 @@ class _Alphabetical(SortingStyle):
 
 class _Bibliography(Style):
     default_sorting_style = _Alphabetical
+    # These are pybtex's defaults. By name, each use would search every installed package for them.
+    default_name_style, default_label_style = NameStyle, LabelStyle
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
     """Add the styles of citation, the handling of links and the search's extras."""
     plugin.register_plugin("pybtex.style.formatting", "alphabetical", _Bibliography)
+    plugin.register_plugin("pybtex.backends", "plaintext", Backend, force=True)  # the same saving
     register_plugin("sphinxcontrib.bibtex.style.referencing", "round", _RoundCitations)
     app.add_post_transform(Links)
     app.add_search_language(AsTyped)

@@ -10,6 +10,7 @@ from typing import Any
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 
+from analysis.common import garbage
 from analysis.common.orphans import end_with_us
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
@@ -48,6 +49,7 @@ class Kernel:
                     "--InteractiveShellApp.ignore_cwd=True",
                     # ipykernel's own watch can miss an owner that dies while the kernel starts.
                     f"--InteractiveShellApp.exec_lines={end_with_us()}",
+                    f"--InteractiveShellApp.exec_lines={garbage.LINE}",
                 ]
                 with kernel.log.open("wb") as log:
                     options.update(env=kernel._environment, stdout=log, stderr=log)

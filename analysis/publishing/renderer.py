@@ -6,12 +6,14 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+from analysis.common import garbage
 from analysis.common.orphans import end_with_us
 
 Render = Callable[[Sequence[str]], tuple[int, str]]
 """From the arguments of `jupyter-book` to its exit status and what it wrote to stderr."""
 
-_PROGRAM = """
+_PROGRAM = f"""
+{garbage.LINE}
 import json, sys
 import jupyter_book.sphinx, myst_nb.sphinx_ext, sphinx.builders.html, sphinx_book_theme
 import IPython.core.interactiveshell, analysis.publishing.extension

@@ -22,8 +22,16 @@ class Request:
     data: Mapping[str, Dataset]
 
     @classmethod
-    def checked(cls, chapters: Sequence[Chapter], typed: Mapping[str, str]) -> "Request":
-        """Refuse an unknown name, a bad value, or data that cannot be read."""
+    def checked(
+        cls,
+        chapters: Sequence[Chapter],
+        typed: Mapping[str, str],
+        read: Mapping[str, Dataset] | None = None,
+    ) -> "Request":
+        """Refuse an unknown name, a bad value, or data that cannot be read.
+
+        `read` holds the data sets that have been read already, by their sources.
+        """
         known = dict.fromkeys(name for chapter in chapters for name in chapter.parameters)
         owner = chapters[0].name if len(chapters) == 1 else "The book"
         for name in typed:
@@ -37,7 +45,10 @@ class Request:
                 raise DataError(
                     f"These chapters need {PROBES[name]} data, so {name} cannot be None."
                 )
-        data = {n: load(values[n], kind=kind) for n, kind in PROBES.items() if values.get(n)}
+        sources = {
+            name: (read or {}).get(values[name], values[name]) for name in values.keys() & PROBES
+        }
+        data = {n: load(sources[n], kind=kind) for n, kind in PROBES.items() if sources.get(n)}
         for source in values.get("sn_sets") or ():
             load(source, kind="supernova")
         for source in values.get("more_data", ()):

@@ -51,7 +51,7 @@ def write_figure(plot: Plot, folder: Path) -> Path:
     """The figure as SVG and as PDF, laid out once. Returns the PDF's path."""
     svg, pdf = folder / f"{plot.name}.svg", folder / f"{plot.name}.pdf"
     plot.figure.get_layout_engine().execute(plot.figure)  # type: ignore[union-attr]
-    plot.figure.set_layout_engine(None)
+    plot.figure.set_layout_engine("none")  # whereas None would bring back the style's engine
     plot.figure.savefig(svg, metadata={"Date": None})
     plot.figure.savefig(pdf, metadata={"CreationDate": None})
     return pdf
