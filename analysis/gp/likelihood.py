@@ -1,5 +1,6 @@
 """The one likelihood that the optimiser, ABC-SMC, the genetic algorithm and the evidence use."""
 
+from functools import cached_property
 from math import sqrt
 from weakref import WeakKeyDictionary
 
@@ -18,7 +19,9 @@ from analysis.gp.kinds import kind_of
 from analysis.gp.mean import Mean, less_mean
 from analysis.gp.observations import ACCURACY, Observations
 
-_COMPRESS_ABOVE = 120  # points; with fewer, trying several levels costs more than the full matrix
+# Trying several levels costs more than the full matrix for small data, and between these two
+# numbers of points it pays only for many kernels at once.
+_SMALL, _LARGE, _MANY_KERNELS = 60, 120, 200
 _SKETCH_NODES = 70  # few enough for thousands of kernels, and they follow a fiftieth of the span
 _MARGIN = 5.0  # in ln L: how far under its floor a point must lie for refining to be skipped
 
@@ -42,34 +45,57 @@ class Likelihood:
         self.scales = size, float(self.full.x.max() - self.full.x.min())
         self._factor = data.cholesky
         self._levels: dict[int, tuple[Observations, float]] = {}
-        self._grids: list[Array] = []
-        if len(data) <= _COMPRESS_ABOVE or len(distinct := np.unique(self.full.x)) == 1:
-            return
-        # Each level has √2 times the nodes of the last, from 12 on. The four coarser spacings only
-        # describe gaps in the data. A level with over 70% of the points would save too little.
-        self._spacings = np.ptp(distinct) / 3 * 2 ** -np.arange(0, 10, 0.5)
-        grids = (thin(distinct, spacing) for spacing in self._spacings[4:])
-        self._grids = [nodes for nodes in grids if len(nodes) <= 0.7 * len(data)]
-        weights = self._factor.diagonal() ** -2.0
-        self._weights_by_spacing = np.array(
-            [
-                weight_by_spacing(self.full.x, weights, nodes, self._spacings)
-                for nodes in self._grids
-            ]
-        )
-        self._expected = 0.5 * np.sum(np.log(weights / (2 * np.pi)) - 1)  # ln L of a good fit
+
+    @cached_property
+    def _spacings(self) -> Array:
+        """Each is 1/√2 of the last. The first four only describe gaps in the data."""
+        return self.scales[1] / 3 * 2 ** -np.arange(0, 10, 0.5)
+
+    @cached_property
+    def _distinct(self) -> Array:
+        return np.unique(self.full.x)
+
+    @cached_property
+    def _grids(self) -> list[Array]:
+        """Each level's nodes, from 12 on. One with over 70% of the points would save too little.
+
+        Even or clustered data give much the same nodes at several spacings. Such a repeat is no
+        level, for it would agree with the one before whatever their error.
+        """
+        distinct, grids = self._distinct, list[Array]()
+        for spacing in self._spacings[4:] if len(distinct) > 1 else ():
+            nodes = thin(distinct, spacing)
+            nodes = nodes if _is_finer(distinct, nodes) else distinct
+            if len(nodes) <= 0.7 * len(self.full.x) and (not grids or _is_finer(nodes, grids[-1])):
+                grids.append(nodes)
+        return grids
+
+    @cached_property
+    def _weights_by_spacing(self) -> Array:
+        x, weights = self.full.x, self._factor.diagonal() ** -2.0
+        return np.array([weight_by_spacing(x, weights, n, self._spacings) for n in self._grids])
+
+    @cached_property
+    def _expected(self) -> float:
+        """ln L of a good fit."""
+        return -0.5 * np.sum(np.log(2 * np.pi * self._factor.diagonal() ** 2) + 1)
+
+    def _compresses(self, kernels: Kernel) -> bool:
+        rows = len(self.full.x)
+        worth_it = rows > _LARGE or (rows > _SMALL and len(kernels) > _MANY_KERNELS)
+        return worth_it and bool(self._grids)
 
     def __call__(self, kernels: Kernel, floor: ArrayLike = -np.inf) -> Array:
         """ln L of each kernel. A value surely below `floor` may be rough, but is below it too."""
-        return (
-            self.evaluate(kernels, floor)[0] if self._grids else self.full.log_likelihood(kernels)
-        )
+        if self._compresses(kernels):
+            return self.evaluate(kernels, floor)[0]
+        return self.full.log_likelihood(kernels)
 
     def scan(self, kernels: Kernel, depth: float, offset: ArrayLike = 0.0) -> Array:
         """ln L + `offset` of each kernel, accurate where it is within `depth` of the best."""
-        if not self._grids:
+        if (sketch := self.sketch()) is self.full:
             return self(kernels) + offset
-        rough = np.fmax(self.sketch().log_likelihood(kernels) + offset, -np.inf)
+        rough = np.fmax(sketch.log_likelihood(kernels) + offset, -np.inf)
         best = np.argsort(rough)[-1:]
         top = self(kernels[best]) + np.broadcast_to(offset, rough.shape)[best]
         floor = np.fmax(top[0], -np.inf) - depth
@@ -77,12 +103,14 @@ class Likelihood:
 
     def sketch(self) -> Observations:
         """Small observations for a rough search: the data themselves, when they are few."""
+        if len(self.full.x) <= _LARGE:
+            return self.full
         coarse = sum(len(nodes) <= _SKETCH_NODES for nodes in self._grids)
         return self.observations(max(coarse - 1, 0))
 
     def sufficient(self, kernels: Kernel) -> list[tuple[Observations, Array]]:
         """The fewest observations that stand for the data, each with the kernels that they suit."""
-        if not self._grids:
+        if not self._compresses(kernels):
             return [(self.full, np.arange(len(kernels)))]
         levels = self.evaluate(kernels)[1]
         return [(self.observations(n), np.flatnonzero(levels == n)) for n in np.unique(levels)]
@@ -112,9 +140,10 @@ class Likelihood:
                 rise, lost = value - values[chosen], missed[level][chosen] * (1 + excess**2)
                 # Both tests keep a factor of three or four in hand, as the errors are estimates.
                 settled = (np.abs(rise) < 0.3 * ACCURACY) & (lost < ACCURACY)
+                settled |= len(reduced.x) == len(self._distinct)  # nothing is interpolated
                 gain = np.minimum(
                     4 * (np.abs(rise) + lost) + ACCURACY,
-                    4 * np.maximum(rise, 0) + headroom + _MARGIN,
+                    4 * np.maximum(rise, 0) + 2 * headroom + _MARGIN,
                 )
                 values[chosen] = value
                 levels[chosen[settled | (value + gain < floors[chosen])]] = level
@@ -129,6 +158,11 @@ class Likelihood:
             reduced, misfit = compress(self.full, self._factor, nodes)
             self._levels[level] = reduced, max(misfit - (len(self.full.x) - len(nodes)), 0) / 2
         return self._levels[level]
+
+
+def _is_finer(nodes: Array, before: Array) -> bool:
+    """By enough to test the nodes before. Scattered data gain 40% from one spacing to the next."""
+    return len(nodes) > 1.1 * len(before) + 2
 
 
 _PREPARED: WeakKeyDictionary[Dataset, Likelihood] = WeakKeyDictionary()
@@ -147,7 +181,8 @@ def log_likelihood(
 ) -> Array | float:
     """The log marginal likelihood of Eq. 2.3, right to 0.001.
 
-    Hyperparameters at which double precision cannot give that accuracy raise `DataError`.
+    Hyperparameters at which double precision cannot give that accuracy raise `DataError`. For a
+    hopeless fit, whose ln L is hundreds or more below the best, some five digits are right.
 
     Parameters
     ----------

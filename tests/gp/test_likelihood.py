@@ -84,6 +84,26 @@ def test_large_data_are_right_at_any_hyperparameters(layout, name):
     assert np.all(rough[expected < floor] < floor + 1e-3)
 
 
+def test_a_wiggly_curve_on_an_even_grid_keeps_its_peak():
+    z = np.linspace(0, 2, 160)
+    values = np.sin(50 * z) + np.cos(74 * z) + 0.01 * np.random.default_rng(0).standard_normal(160)
+    data = hg.Dataset(z, values, 1e-4 * np.eye(160), kind="curve")
+    amplitude, length = np.meshgrid(np.geomspace(1, 30, 12), np.geomspace(0.03, 0.06, 12))
+    kernels = Kernel.of("rbf", amplitude.ravel(), length.ravel())
+    expected = np.array([dense(data, kernels[i]) for i in range(len(kernels))])
+    near = expected > (floor := expected.max() - 12)
+    assert likelihood_of(data)(kernels, floor)[near] == pytest.approx(expected[near], abs=1e-3)
+
+
+def test_many_kernels_on_a_few_dozen_rows_are_right():
+    rng = np.random.default_rng(0)
+    data = survey("even", rng)[np.arange(90)]
+    amplitude, length = 10 ** rng.uniform(-2, 3, (2, 300))
+    expected = [dense(data, Kernel.of("m52", *p)) for p in zip(amplitude, length, strict=True)]
+    values = hg.log_likelihood(data, "m52", amplitude=amplitude, length=length)
+    assert values == pytest.approx(expected, abs=1e-3)
+
+
 def test_pantheon_plus_is_right_at_short_and_long_lengths(catalogue_set):
     data = catalogue_set("pantheon-plus")
     amplitude, length = np.array([60, 150, 20, 0.07, 5]), np.array([45, 6, 0.5, 0.25, 0.01])
