@@ -64,6 +64,13 @@ def mean_at(data: Dataset, z: Array, order: int = 0) -> Array:
     return np.where(errors.min(axis=0) <= _AGREED * size, best, np.nan)
 
 
+def smooth_mean_at(data: Dataset, z: Array, order: int) -> Array:
+    """As `mean_at`, but a derivative that the mean does not have is refused."""
+    if (rough := np.isnan(values := mean_at(data, z, order))).any():
+        raise DataError(f"The mean has no derivative of order {order} at z = {z[rough][0]:g}.")
+    return values
+
+
 def describe(data: Dataset) -> str:
     """That mean, as a phrase for a title; empty if it is zero."""
     mean = mean_of(data)

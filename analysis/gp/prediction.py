@@ -17,10 +17,10 @@ from analysis.gp.coordinate import HIGHEST_DERIVATIVE, chain_rule, coordinate, r
 from analysis.gp.kernels import Derivative, Kernel
 from analysis.gp.kinds import kind_of
 from analysis.gp.likelihood import UNTRUSTWORTHY, likelihood_of
-from analysis.gp.mean import mean_at
+from analysis.gp.mean import smooth_mean_at
 from analysis.gp.observations import Observations
 from analysis.gp.pairs import BLOCK
-from analysis.gp.refinement import refined
+from analysis.gp.refinement import node_sets, refined, spline_of_draws
 
 # A posterior variance is the prior's less what the data explain, so its rounding error is a share
 # of the prior's. This allows for a sum over some hundred data points.
@@ -38,27 +38,21 @@ def predict(
     for kernels in batches:
         check_order(kernels, derivative)
     z, symbol, order = redshifts(z), kind_of(data).symbol, int(derivative)
-    mixture = _Mixture(data, batches, weights, order)
-    if len(weights) > 1 and len(z) > _FINE_GRID < len(distinct := np.unique(z)):
-        moments = refined(mixture.moments, distinct, mixture.nodes)
-        mean, variance = moments[:, np.searchsorted(distinct, z)]
-    else:
-        mean, variance = mixture.moments(z)
-    if (rough := np.isnan(mean := mean + mean_at(data, z, order))).any():
-        raise DataError(f"The mean has no derivative of order {order} at z = {z[rough][0]:g}.")
+    mixture = Mixture(data, batches, weights, order)
+    mean, std = mixture.marginals(z)
     power = f"^{order}" if order > 1 else ""
     return Band(
         z,
-        mean,
-        np.sqrt(variance),
+        mean + smooth_mean_at(data, z, order),
+        std,
         extrapolated(data, z),
-        make_covariance=partial(mixture.covariance, z),
+        make_covariance=partial(mixture.covariance, z, std),
         symbol=f"d{power}{symbol}/dz{power}" if order else symbol,
         unit=data.unit,
     )
 
 
-class _Mixture:
+class Mixture:
     """One derivative under weighted kernels, each with the observations that suffice for it.
 
     By the law of total variance, it has the kernels' mean variance plus that of their means.
@@ -68,19 +62,32 @@ class _Mixture:
         self, data: Dataset, batches: Sequence[Kernel], weights: Array, order: int
     ) -> None:
         self.kind, self.order, self.groups, start = data.kind, order, [], 0
+        self._several = len(weights) > 1
         likelihood = likelihood_of(data)
         for kernels in batches:
             for observations, rows in likelihood.sufficient(kernels):
                 self.groups.append((observations, kernels[rows], weights[start + rows]))
             start += len(kernels)
 
-    @property
-    def nodes(self) -> Array:
-        """The redshifts of the finest observations."""
-        x = max((group[0].x for group in self.groups), key=len)
-        return redshift(self.kind, x)
+    def marginals(self, z: Array) -> tuple[Array, Array]:
+        """The mean and σ at each redshift."""
+        if self._several and len(z) > _FINE_GRID < len(distinct := np.unique(z)):
+            finest = redshift(self.kind, max((group[0].x for group in self.groups), key=len))
+            moments = refined(self._moments, distinct, finest)[:, np.searchsorted(distinct, z)]
+        else:
+            moments = self._moments(z)
+        return moments[0], np.sqrt(moments[1])
 
-    def moments(self, z: Array) -> Array:
+    def covariance(self, z: Array, std: Array) -> Array:
+        """The covariance between the redshifts, whose σ are known."""
+        x = coordinate(self.kind, z)
+        for nodes in node_sets(x) if self._several else ():
+            among = self.exact_covariance(redshift(self.kind, nodes))
+            if (spline := spline_of_draws(nodes, among, x, std)) is not None:
+                return _symmetric(spline @ among @ spline.T)
+        return self.exact_covariance(z)
+
+    def _moments(self, z: Array) -> Array:
         """The mean and the variance."""
         x, operator = coordinate(self.kind, z), chain_rule(self.kind, z, self.order)
         first: Any = None
@@ -94,8 +101,8 @@ class _Mixture:
             squares = squares + weights @ (variances + (means - first) ** 2)
         return np.array([first + shift, squares - shift**2])
 
-    def covariance(self, z: Array) -> Array:
-        """The covariance between the redshifts."""
+    def exact_covariance(self, z: Array) -> Array:
+        """The covariance between the redshifts, kernel by kernel."""
         x, operator = coordinate(self.kind, z), chain_rule(self.kind, z, self.order)
         total, parts = np.zeros((len(z), len(z))), []
         for kernels, weights, means, explained in self._conditioned(x, operator):
@@ -135,11 +142,10 @@ def joint_posteriors(
 ) -> Iterator[tuple[Array, Array, Array]]:
     """For each kernel, the joint Gaussian of the derivatives from 0 to `highest`, end to end.
 
-    It comes as the mean, the covariance, and the rounding error of each variance.
+    It comes as the mean, less any that the user gave; the covariance; and each variance's rounding.
     """
     x, orders = coordinate(data.kind, z), range(highest + 1)
     operators = [chain_rule(data.kind, z, order) for order in orders]
-    given = np.concatenate([mean_at(data, z, order) for order in orders])
     lags, where = np.unique(x[:, None] - x, return_inverse=True)  # a grid repeats most of them
     for kernel in (kernels[[index]] for kernels in batches for index in range(len(kernels))):
         ((observations, _),) = likelihood_of(data).sufficient(kernel)
@@ -157,7 +163,7 @@ def joint_posteriors(
                     blocks[j, :, i] = blocks[i, :, j].T
         if not np.all((variance := covariance.diagonal()) >= 0):
             raise DataError(UNTRUSTWORTHY)
-        yield mean + given, covariance, _ROUNDING * (variance + np.vecdot(explained, explained))
+        yield mean, covariance, _ROUNDING * (variance + np.vecdot(explained, explained))
 
 
 def extrapolated(data: Dataset, z: Array) -> Array:
@@ -208,5 +214,8 @@ def _mixed_covariance(bands: Sequence[Band], weights: Array, spread: Array) -> A
 
 
 def _total(within: Array, spread: Array) -> Array:
-    total = within + spread.T @ spread
-    return (total + total.T) / 2
+    return _symmetric(within + spread.T @ spread)
+
+
+def _symmetric(matrix: Array) -> Array:
+    return (matrix + matrix.T) / 2

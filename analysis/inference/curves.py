@@ -1,4 +1,4 @@
-"""Joint draws of a Gaussian process and its derivatives, for a user's own function of them."""
+"""A user's own function of a Gaussian process and its derivatives."""
 
 from __future__ import annotations
 
@@ -10,17 +10,13 @@ from numpy.typing import ArrayLike
 
 from analysis.common.arrays import Array, frozen
 from analysis.common.errors import DataError
-from analysis.common.threads import one_thread
 from analysis.datasets.dataset import Dataset
-from analysis.gp.band import DRAWS, redshifts
-from analysis.gp.coordinate import HIGHEST_DERIVATIVE
-from analysis.gp.gaussian import gaussian_draws
+from analysis.gp.band import redshifts
 from analysis.gp.kernels import Kernel
-from analysis.gp.prediction import check_order, extrapolated, joint_posteriors
-from analysis.inference.derive import derived_band, derived_number
+from analysis.gp.prediction import extrapolated
+from analysis.inference.derive import check_function, derived_band, derived_number
 from analysis.inference.draws import Estimate, SampledBand
-
-MOST_REDSHIFTS = 2000  # at which the joint covariance of four derivatives takes half a gigabyte
+from analysis.inference.joint import JointDraws
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +24,7 @@ class Curves:
     """The `u` of `derive`: curves at the redshifts `z`, a row a draw and a column a redshift."""
 
     z: Array
-    _sample: _Sample = field(repr=False)
+    _sample: JointDraws = field(repr=False)
 
     def at(self, z: ArrayLike) -> Curves:
         """The same curves at other redshifts, as in `u.f / u.at(0).f`."""
@@ -54,6 +50,14 @@ class Curves:
         """Its third derivative by z."""
         return self._sample.values(self.z, 3)
 
+    def __getattr__(self, name: str) -> Array:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        raise DataError(
+            f"The draws of one curve have `f`, `df`, `d2f`, `d3f`, `z` and `at`, but no `{name}`. "
+            "`H`, distances and parameters belong to the draws of `reconstruct`."
+        )
+
 
 Function = Callable[[Curves], ArrayLike]
 
@@ -65,18 +69,18 @@ def derive(
 
     `kernels` are batches, and `shares` has the probability of each kernel of each batch in turn.
     """
-    if not callable(function):
-        raise DataError(
-            f"`derive` takes a function first, such as lambda u: u.f, not {function!r}."
-        )
-    sample = _Sample(data, kernels, shares, np.empty(0) if z is None else redshifts(z))
+    check_function(function)
+    sample = JointDraws(data, kernels, shares, np.empty(0) if z is None else redshifts(z))
     u = Curves(frozen(redshifts(0 if z is None else z)), sample)
 
     def evaluate(u: Curves) -> ArrayLike:
-        """A function that asks for other redshifts is run again, on draws that include them."""
+        """A function is run again if it has asked for other redshifts, or for finer draws."""
         values = function(u)
         if sample.missing:
             sample.cover(np.concatenate([sample.z, *sample.missing]))
+            values = function(u)
+        while sample.too_coarse and not sample.missing:
+            sample.refine()
             values = function(u)
         if sample.missing:
             raise DataError("The redshifts given to `u.at` must not depend on the draws.")
@@ -85,53 +89,3 @@ def derive(
     if z is None:
         return derived_number(evaluate, u, sample.weights)
     return derived_band(evaluate, u, sample.weights, extrapolated(data, u.z))
-
-
-class _Sample:
-    """Weighted draws of every derivative that all the kernels have, jointly at the redshifts `z`.
-
-    Draws go to the kernels as the root of their shares. So a rare short length, which can hold much
-    of a derivative's variance, still has many.
-    """
-
-    def __init__(self, data: Dataset, kernels: Sequence[Kernel], shares: Array, z: Array) -> None:
-        self.data, self.kernels = data, kernels
-        self.roughest = min(kernels, key=lambda kernel: kernel.smoothness)
-        self.counts = 2 * np.ceil(DRAWS / 2 * shares**0.5 / np.sum(shares**0.5)).astype(int)
-        self.weights = frozen(np.repeat(shares / self.counts.clip(1), self.counts))
-        self.cover(z)
-
-    def cover(self, z: Array) -> None:
-        self.z = np.unique(z)
-        if len(self.z) > MOST_REDSHIFTS:
-            raise DataError(
-                f"`derive` draws all redshifts jointly, and takes up to {MOST_REDSHIFTS:,}; "
-                f"got {len(self.z):,}. Use a coarser grid."
-            )
-        self.missing: list[Array] = []
-        self._draws: Array | None = None
-
-    def values(self, z: Array, order: int) -> Array:
-        """A derivative's draws. Redshifts that are `missing` are noted, and get a stand-in."""
-        check_order(self.roughest, order)
-        if not np.isin(z, self.z).all():
-            self.missing.append(z)
-        if self.missing or not len(z):
-            return np.ones((len(self.weights), len(z)))
-        if self._draws is None:
-            self._draws = self._draw()
-        return self._draws[:, order].take(np.searchsorted(self.z, z), axis=1)
-
-    def _draw(self) -> Array:
-        """Indexed by draw, derivative and redshift."""
-        highest = int(min(self.roughest.smoothness, HIGHEST_DERIVATIVE))
-        draws = np.empty((len(self.weights), highest + 1, len(self.z)))
-        random = np.random.default_rng(0)
-        parts = np.split(draws, self.counts.cumsum()[:-1])
-        with one_thread():
-            posteriors = joint_posteriors(self.data, self.kernels, self.z, highest)
-            for part, (mean, covariance, rounding) in zip(parts, posteriors, strict=True):
-                if count := len(part):
-                    rows = gaussian_draws(mean, covariance, count, random, rounding)
-                    part[:] = rows.reshape(part.shape)
-        return draws

@@ -11,6 +11,14 @@ from analysis.common.errors import DataError
 from analysis.inference.draws import Estimate, SampledBand
 
 
+def check_function(function: object) -> None:
+    """Refuse the redshifts, or anything else, in the place of the function."""
+    if not callable(function):
+        raise DataError(
+            f"`derive` takes a function first, such as lambda u: u.z, not {function!r}."
+        )
+
+
 def derived_band(
     function: Callable[[Any], Any], u: Any, weights: Array, extrapolated: Array
 ) -> SampledBand:
@@ -29,10 +37,7 @@ def _some(draws: Array, part: slice) -> Array:
 
 
 def _evaluated(function: Callable[[Any], Any], u: Any, count: int, z: Array | None) -> Array:
-    if not callable(function):
-        raise DataError(
-            f"`derive` takes a function first, such as lambda u: u.z, not {function!r}."
-        )
+    check_function(function)
     with np.errstate(all="ignore"):  # what goes wrong is named below
         found = np.asarray(function(u))
     shape = count, 1 if z is None else len(z)

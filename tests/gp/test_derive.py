@@ -189,3 +189,45 @@ def test_more_normals_than_draws_still_have_unit_variance():
     normals = balanced_normals(20, 35, np.random.default_rng(0))
     assert np.mean(normals**2, axis=0) == pytest.approx(np.ones(35))
     assert gaussian_draws(np.ones(2), np.zeros((2, 2)), 4, np.random.default_rng(0)).min() == 1
+
+
+FINE = {
+    "even": np.linspace(0.05, 2.3, 400),
+    "crowded, with outliers": np.r_[np.linspace(0.05, 0.1, 398), 0.9, 2.3],
+}
+
+
+@pytest.mark.parametrize("grid", FINE)
+@pytest.mark.parametrize(
+    ("source", "name", "amplitude", "length"),
+    [
+        ("cc31", "m52", 130, 2.7),
+        ("cc31", "m32", 130, 6.0),  # whose slope is as rough as a random walk
+        ("cc31", "rbf", 130, 0.01),  # which no set of nodes resolves
+        ("union3", "m72", 40, 20.0),
+    ],
+)
+def test_draws_on_a_fine_grid_follow_dense_algebra(
+    catalogue_set, source, name, amplitude, length, grid
+):
+    data, z = catalogue_set(source), FINE[grid]
+    fit, both = Fit.at(data, name, amplitude=amplitude, length=length), []
+    fit.derive(lambda u: both.append(np.hstack([u.f, u.df])) or u.f, z)
+    mean, covariance = dense(data, name, amplitude, length, z, 2)
+    std = np.sqrt(covariance.diagonal())
+    assert (both[-1].mean(axis=0) - mean) / std == pytest.approx(0, abs=1e-4)
+    assert both[-1].std(axis=0) == pytest.approx(std, rel=1e-3)
+    assert np.abs(np.corrcoef(both[-1].T) - covariance / np.outer(std, std)).max() < 0.02
+
+
+def test_an_averaged_band_has_the_same_covariance_on_a_fine_grid(cc):
+    evidence, z = hg.evidence(cc, ["rbf", "m52"]), np.linspace(0, 2.5, 301)
+    for order, tolerance in ((0, 1e-5), (1, 1e-3)):
+        fine, exact = evidence.predict(z, order), evidence.predict(z[::7], order)
+        error = (fine.covariance[::7, ::7] - exact.covariance) / np.outer(exact.std, exact.std)
+        assert 0 < np.abs(error).max() < tolerance
+
+
+def test_a_name_of_the_reconstruction_is_explained(cc):
+    with pytest.raises(hg.DataError, match="belong to the draws of `reconstruct`"):
+        hg.fit(cc).derive(lambda u: u.H, [0, 1])
