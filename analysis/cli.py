@@ -64,7 +64,7 @@ def _reconstruct(options: argparse.Namespace) -> None:
     from analysis.cosmology.reconstruct import reconstruct
     from analysis.publishing.sources import PROBES, by_kind, load_as
     from analysis.studies.settings import Settings
-    from analysis.studies.summary import assumptions, summary
+    from analysis.studies.summary import assumptions, distance_from_lcdm, summary
 
     typed = dict(options.parameters)
     if clash := typed.keys() & {*PROBES, "more_data"}:
@@ -76,7 +76,7 @@ def _reconstruct(options: argparse.Namespace) -> None:
     settings = Settings.checked(typed)
     datasets = [load_as(source, options.kind) for source in options.data]
     history = reconstruct(*datasets, model=settings.model, **assumptions(settings))
-    print(summary(history, datasets, settings), flush=True)
+    print(summary(history, distance_from_lcdm(datasets, settings)), flush=True)
     if options.report:
         from analysis.publishing.chapters import find_chapter
 

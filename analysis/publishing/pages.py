@@ -60,7 +60,7 @@ def dress(
             panel = _panel(chapter, values, command, repository)
             cells[index] = nbformat.v4.new_markdown_cell(panel)
         elif is_folded(cell):
-            cell.metadata.tags = [*cell.metadata.get("tags", ()), "hide-input"]
+            _fold(cell)
     notebook.cells = cells
 
 
@@ -68,6 +68,17 @@ def number(notebook: nbformat.NotebookNode, chapter: Chapter) -> None:
     """Put the chapter's number before its title."""
     first = notebook.cells[0]
     first.source = re.sub("^# ", f"# {chapter.number} · ", first.source)
+
+
+def put_results_first(notebook: nbformat.NotebookNode) -> None:
+    """In a report, fold the code that the book shows ahead of the first result."""
+    for cell in notebook.cells:
+        if tagged(cell, "fold-in-report"):
+            _fold(cell)
+
+
+def _fold(cell: nbformat.NotebookNode) -> None:
+    cell.metadata.tags = [*cell.metadata.get("tags", ()), "hide-input"]
 
 
 def is_folded(cell: nbformat.NotebookNode) -> bool:

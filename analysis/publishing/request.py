@@ -3,13 +3,14 @@
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from analysis.common.errors import DataError, suggestion
 from analysis.datasets import Dataset, load
 from analysis.publishing.chapters import Chapter
 from analysis.publishing.sources import PROBES
-from analysis.studies.settings import Settings
+from analysis.studies.settings import SN_LISTS, Settings
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Request:
             name: (read or {}).get(values[name], values[name]) for name in values.keys() & PROBES
         }
         data = {n: load(sources[n], kind=kind) for n, kind in PROBES.items() if sources.get(n)}
-        for source in values.get("sn_sets") or ():
+        for source in chain(*(values.get(name, ()) for name in SN_LISTS)):
             load(source, kind="supernova")
         for source in values.get("more_data", ()):
             try:

@@ -15,7 +15,7 @@ from analysis.common import paths
 from analysis.publishing.chapters import read_notebook
 from analysis.publishing.download import stand_alone
 from analysis.publishing.errors import BuildError
-from analysis.publishing.pages import Repository, dress, number
+from analysis.publishing.pages import Repository, dress, number, put_results_first
 from analysis.publishing.renderer import Render
 from analysis.publishing.request import Request
 
@@ -74,7 +74,9 @@ class Site:
             dress(notebook, chapter, values, command, repository)
             if not alone:
                 number(notebook, chapter)
-            elif "{cite" in nbformat.writes(notebook):
+            else:
+                put_results_first(notebook)
+            if alone and "{cite" in nbformat.writes(notebook):
                 notebook.cells.append(nbformat.v4.new_markdown_cell(_CITED))
             self.write(chapter.path.name, nbformat.writes(notebook))
         shutil.copytree(self.out / "results", self.source / "results")

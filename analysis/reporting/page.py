@@ -5,7 +5,6 @@ import os
 import platform
 from base64 import b64encode
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from html import escape
 from importlib.metadata import version
@@ -19,6 +18,7 @@ from IPython.display import display
 from analysis.common.arrays import Array
 from analysis.common.errors import DataError
 from analysis.datasets import UnavailableError, book_supernovae, load
+from analysis.datasets.catalogue import catalogue
 from analysis.datasets.dataset import Dataset
 from analysis.experiments.store import LIBRARIES, code_version
 from analysis.plotting.style import use_style
@@ -26,12 +26,23 @@ from analysis.reporting import exports
 from analysis.reporting.folder import ResultsFolder
 from analysis.reporting.items import Plot, Sampled, Table
 from analysis.reporting.text import listing, plain
-from analysis.studies.settings import KINDS, Probe, Settings
+from analysis.studies.settings import KINDS, SN_LISTS, Probe, Settings
 
 
 def as_html(text: str) -> str:
     """Text for HTML. The class keeps MathJax from reading a user's dollar signs."""
     return f'<span class="tex2jax_ignore mathjax_ignore">{escape(text)}</span>'
+
+
+class _Shown(dict[str, str]):
+    """What a notebook shows, by its MIME type. Outside one, `display` prints this object."""
+
+    def __init__(self, kind: str, content: str, printed: str) -> None:
+        super().__init__({kind: content})
+        self.printed = printed
+
+    def __str__(self) -> str:
+        return self.printed
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,6 +60,7 @@ class Page:
         """Check the parameters among a notebook's variables, and start its page.
 
         Papermill passes "7" or "[rbf, m52]" as text, so each variable is set to what it means.
+        A list of supernova sets loses those whose files cannot be had.
         """
         given = {name: namespace[name] for name in Settings.model_fields if name in namespace}
         settings = Settings.checked(given)
@@ -58,6 +70,7 @@ class Page:
         folder = ResultsFolder(Path(os.environ.get("HUBBLE_GP_RESULTS") or "results") / name)
         use_style()
         page = cls(chapter, settings, folder)
+        namespace |= {name: page._available(namespace[name]) for name in SN_LISTS if name in given}
         by_default = "sn_data" in given and settings.sn_data is None and "more_data" not in given
         if by_default and (name := page.data("sn").name) != "pantheon-binned":
             namespace["sn_data"] = name
@@ -83,42 +96,35 @@ class Page:
             self._data[probe] = found
         return self._data[probe]
 
-    def available(self, *names: str) -> dict[str, Dataset]:
-        """Those of some catalogue sets that can be had. The page says which cannot."""
-        found = {}
-        for name in names:
-            with suppress(UnavailableError):
-                found[name] = load(name)
-        if missing := [f"`{name}`" for name in names if name not in found]:
+    def _available(self, sources: Iterable[str]) -> list[str]:
+        """Those of some data sets whose files can be had. The page says which cannot."""
+        found, missing = [], []
+        for source in sources:
+            try:
+                if source in catalogue():
+                    catalogue()[source].fetch()
+                found.append(source)
+            except UnavailableError:
+                missing.append(f"`{source}`")
+        if missing:
             self.say(
                 f"> **This page does without {listing(missing)}**, whose files could be neither "
                 "found nor downloaded. `hubble-gp data NAME` says which files to put where."
             )
-        self._data.update(found)
-        return found
-
-    def supernova_sets(self) -> dict[str, Dataset]:
-        """The sets that `sn_sets` names or, by default, those of today's three that can be had."""
-        if not self.settings.sn_sets:
-            return self.available("pantheon-plus", "union3", "des-dovekie")
-        sets = [load(source, kind="supernova") for source in self.settings.sn_sets]
-        if len(found := {data.name: data for data in sets}) < len(sets):
-            raise DataError("Two of `sn_sets` have the same name. Rename a file.")
-        self._data.update(found)
         return found
 
     def say(self, *paragraphs: str) -> None:
         """Show Markdown. Pass whatever a user wrote through `plain` first."""
         if text := "\n\n".join(map(cleandoc, filter(None, paragraphs))):
-            display({"text/markdown": text}, raw=True)
+            display(_Shown("text/markdown", text, text), raw=True)
 
     def note(self, notes: Iterable[str]) -> None:
         """Show a result's cautions."""
         self.say(*(f"> **Note.** {plain(note)}" for note in notes))
 
-    def html(self, markup: str) -> None:
-        """Show HTML. Pass whatever a user wrote through `as_html` first."""
-        display({"text/html": markup}, raw=True)
+    def html(self, markup: str, printed: str = "") -> None:
+        """Show HTML; a script prints `printed`. Pass what a user wrote through `as_html` first."""
+        display(_Shown("text/html", markup, printed or f"[See {self.folder}]"), raw=True)
 
     def export(self, item: Table) -> str:
         """Write the files of a figure or a table, and return HTML links to them."""
@@ -137,13 +143,15 @@ class Page:
         caption = f"<strong>{as_html(item.title)}.</strong> {as_html(item.caption)} "
         caption += self.export(item)
         if isinstance(item, Plot):
+            printed = f"{item.title}: {self.folder / item.name}.pdf"
             svg = b64encode((self.folder / f"{item.name}.svg").read_bytes()).decode()
             kind = "figure"
             body = f'<img src="data:image/svg+xml;base64,{svg}" alt="{escape(item.alt)}">'
         else:
+            printed = f"{item.title}\n{exports.cells(item).to_string(index=False)}"
             kind, body = "table", f'<div class="hg-scroll">{_table_html(item)}</div>'
         body += f"<figcaption>{caption}</figcaption>"
-        self.html(f'<figure class="hg-{kind}" id="{item.name}">{body}</figure>')
+        self.html(f'<figure class="hg-{kind}" id="{item.name}">{body}</figure>', printed)
 
     def link(self, path: Path) -> str:
         """The address of one of this page's files."""
@@ -163,12 +171,16 @@ class Page:
         self._results.record(*files)
         return files[0]
 
-    def close(self, **data: Dataset) -> None:
+    def close(self, **data: Dataset | Mapping[str, Dataset]) -> None:
         """Record the parameters, the seed, the data's checksums and the packages' versions.
 
-        `data` are the sets that the notebook loaded by itself.
+        `data` are the sets that the notebook loaded by itself: each one set, or several by label.
         """
-        self._data.update(data)
+        for key, sets in data.items():
+            if isinstance(sets, Dataset):
+                self._data[key] = sets
+            else:
+                self._data.update({f"{key}[{label}]": one for label, one in sets.items()})
         record = {
             "chapter": self.chapter,
             "parameters": self.settings.model_dump(mode="json", exclude_unset=True),

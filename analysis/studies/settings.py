@@ -1,6 +1,7 @@
 """Every notebook parameter, with the checks that run before anything is computed."""
 
 from collections.abc import Mapping
+from pathlib import PurePath
 from typing import Annotated, Any, Literal, Self
 
 import yaml
@@ -30,6 +31,7 @@ KINDS: dict[Probe, str] = {
     "distance": "distance",
     "cmb": "cmb",
 }
+SN_LISTS = ("sn_sets", "ladder_sets")  # parameters whose sets are fitted one by one
 
 
 def _optional(value: Any) -> Any:
@@ -66,6 +68,12 @@ def _range(value: Any) -> Any:
     return [*ends, *ends] if isinstance(ends, list | tuple) and len(ends) == 1 else ends
 
 
+def _distinct(sources: tuple[str, ...]) -> tuple[str, ...]:
+    if len({PurePath(source).name for source in sources}) < len(sources):
+        raise ValueError("two sets have the same name, which labels them on the page")
+    return sources
+
+
 def _cosmologies(value: Any) -> Any:
     return None if value is None else triples(value)
 
@@ -76,6 +84,7 @@ Positive = Annotated[float, Field(gt=0)]
 Optional = BeforeValidator(_optional)
 Listed = BeforeValidator(_listed)
 Source = Annotated[str | None, Optional]
+Sources = Annotated[tuple[str, ...], AfterValidator(_distinct), Listed]
 Pair = Annotated[tuple[float, float] | None, Listed]
 Range = Annotated[tuple[float, float] | None, BeforeValidator(_range)]
 Tops = Annotated[tuple[Positive, Positive] | None, Listed]
@@ -95,7 +104,8 @@ class Settings(BaseModel):
     bao_data: Source = "desi-dr2"
     distance_data: Source = None
     cmb_data: Source = None
-    sn_sets: Annotated[tuple[str, ...] | None, Listed] = None
+    sn_sets: Annotated[Sources, Field(min_length=1)] = ("pantheon-plus", "union3", "des-dovekie")
+    ladder_sets: Sources = ("pantheon-plus-sh0es",)
     more_data: Annotated[tuple[str, ...], Listed] = ()
     kernels: Annotated[Annotated[tuple[str, ...], AfterValidator(kernel_names)] | None, Listed] = (
         None

@@ -27,7 +27,16 @@ def why_not(history: History, name: str) -> str:
     return ""
 
 
-def summary(history: History, datasets: Sequence[Dataset], settings: Settings) -> str:
+def distance_from_lcdm(datasets: Sequence[Dataset], settings: Settings) -> str:
+    """The test of ΛCDM in one sentence, or the reason that it cannot be made."""
+    try:
+        test = lcdm_test(*datasets, omega_m_prior=settings.omega_m_prior, **assumptions(settings))
+    except DataError as refusal:
+        return f"ΛCDM is not tested. {refusal}"
+    return f"{test.summary}."
+
+
+def summary(history: History, distance: str) -> str:
     """The numbers, the distance from ΛCDM and the cautions, for a terminal."""
     lines = [f"Data: {', '.join(history.rows)}", history.description]
     for label, name in _ASKED_FIRST.items():
@@ -37,9 +46,4 @@ def summary(history: History, datasets: Sequence[Dataset], settings: Settings) -
     others = history.estimates.items()
     lines += [f"{label} = {value}" for label, value in others if label not in ("H0", "q0", "z_t")]
     lines.append("Errors are 1σ or, where unequal, 68% credible intervals.")
-    try:
-        test = lcdm_test(*datasets, omega_m_prior=settings.omega_m_prior, **assumptions(settings))
-        lines.append(test.summary)
-    except DataError as refusal:
-        lines.append(f"ΛCDM is not tested. {refusal}")
-    return "\n".join([*lines, *history.notes]) + "\n"
+    return "\n".join([*lines, distance, *history.notes]) + "\n"

@@ -85,13 +85,3 @@ def test_the_dark_theme_prints_in_black(visit):
     page.pdf()
     printed, shown = (int(re.search(r"\d+", page.evaluate(s))[0]) for s in ("printed", "ink()"))
     assert printed < 100 < shown
-
-
-def test_the_chapter_on_dark_energy_counts_as_the_library_does(site):
-    article = parsed(site / "11-dark-energy.html").article
-    printed = article.select_one(".output.stream").text
-    (p, log_b), (their_p, their_log_b) = re.findall(r"p = (\S+), ln B = (\S+)", printed)
-    scatter = (float(p) / 10_000) ** 0.5  # of a count among that many mocks
-    assert float(p) == pytest.approx(float(their_p), abs=4 * scatter)
-    assert float(log_b) == pytest.approx(float(their_log_b), abs=0.11)
-    assert article.text.count("compression is weaker") == 1

@@ -7,6 +7,7 @@ import matplotlib.pyplot as plt
 import nbformat
 import numpy as np
 import pytest
+from IPython.display import display
 
 import analysis as hg
 from analysis.common.paths import NOTEBOOKS
@@ -91,15 +92,24 @@ def test_a_chapter_runs_on_other_data(number, case, run, tmp_path):
         assert "km/s" not in prose.replace("\\", "")
 
 
+def test_a_whole_notebook_as_a_script_prints_sentences_and_tables(run, monkeypatch, capsys):
+    monkeypatch.setattr(page_module, "display", display)
+    run(cells("03"))
+    printed = capsys.readouterr().out
+    assert "Table 2\n" in printed
+    assert "has the highest" in printed
+    assert "text/" not in printed
+
+
 def test_a_kernel_that_pins_the_origin_keeps_its_name(run):
     prose = run(cells("02"), kernels=["linear*m52", "rbf"], sn_data="union3")
     assert "LINEAR\\*M52 pins" in prose
     assert not re.search(r"\b(nan|inf)\b", prose)
 
 
-@pytest.mark.parametrize("number", ["01", "02", "03", "04", "05", "06", "07", "09", "10"])
+@pytest.mark.parametrize("number", ["01", "02", "03", "04", "05", "06", "07", "09", "10", "12"])
 def test_the_open_cells_are_a_script_in_which_numpy_and_the_library_agree(number, run, capsys):
-    assert run([cell for cell in cells(number) if not is_folded(cell)]) == ""
+    assert run([cell for cell in cells(number) if not is_folded(cell)], ladder_sets=[]) == ""
     assert_both_ways_agree(capsys.readouterr().out, number)
 
 
@@ -135,9 +145,22 @@ def test_the_report_compares_no_other_units_with_planck(run):
     assert "my_e$z" not in prose  # the name is not read as maths
 
 
-def test_the_chapter_on_geometry_does_without_the_cepheids(run, capsys):
-    assert "the value that SH0ES publishes" in run(cells("12"))
-    assert_both_ways_agree(capsys.readouterr().out, "12")
+def test_the_chapter_on_geometry_does_without_what_cannot_be_had(run, tmp_path):
+    prose = run(cells("12"), sn_sets=["union3", "des-dovekie"])
+    assert "does without `des-dovekie`" in prose
+    assert "the value that SH0ES publishes" in prose
+    (record,) = tmp_path.glob("results/12-*/record.json")
+    assert list(json.loads(record.read_bytes())["data"]) == ["cc", "bao", "cmb", "sn_sets[union3]"]
+
+
+def test_the_open_cells_on_dark_energy_are_a_script(run, capsys):
+    assert run([cell for cell in cells("11") if not is_folded(cell)]) == ""
+    (p, log_b), (their_p, their_log_b) = re.findall(
+        r"p = (\S+), ln B = (\S+)", capsys.readouterr().out
+    )
+    scatter = (float(p) / 10_000) ** 0.5  # of a count among that many mocks
+    assert float(p) == pytest.approx(float(their_p), abs=4 * scatter)
+    assert float(log_b) == pytest.approx(float(their_log_b), abs=0.11)
 
 
 def test_the_chapter_on_the_search(run, capsys):

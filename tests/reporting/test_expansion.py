@@ -12,7 +12,7 @@ from analysis.reporting import expansion_figures as figures
 from analysis.reporting.page import Page
 from analysis.studies.expansion import Expansion
 from analysis.studies.settings import Settings
-from analysis.studies.summary import summary
+from analysis.studies.summary import distance_from_lcdm, summary
 
 
 def view_of(*datasets, **priors):
@@ -27,7 +27,7 @@ def joint(catalogue_set):
 def test_the_summary_and_table_hold_the_posterior(joint):
     history, table = joint.history, report.estimates_table(joint).frame
     assert f"H0 = {history.h0.mean:.1f} ± {history.h0.std:.1f} km/s/Mpc" in summary(
-        history, joint.datasets, Settings()
+        history, distance_from_lcdm(joint.datasets, Settings())
     )
     assert table["median"][2] == history.transition_redshift.median
     assert "Planck" in table.published[0]
@@ -88,7 +88,7 @@ def test_getdist_takes_no_upper_limit_from_the_ceiling_of_the_transition(
 
 def test_no_scale_means_no_h0(catalogue_set):
     view = view_of(catalogue_set("union3").cut(z_max=0.3))
-    text = summary(view.history, view.datasets, Settings())
+    text = summary(view.history, distance_from_lcdm(view.datasets, Settings()))
     assert "H0: not determined" in text
     assert "transition redshift: not determined" in text
     assert figures.hubble_figure(view).figure.axes[0].get_ylabel() == "$H/H_0$"
