@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 COMMAND = str(Path(sys.executable).with_name("hubble-gp"))
@@ -110,21 +111,24 @@ def commands():
         yield "the book again, from the store", run(*book, **cache)[0], None, None
         chapter = (COMMAND, "run", "04", "-p", "seed", "7", "--out", f"{folder}/one")
         yield "`hubble-gp run 04 -p seed 7`", run(*chapter, **cache)[0], None, None
-        report = (
-            COMMAND,
-            "reconstruct",
-            "cc31",
-            "pantheon-plus",
-            "desi-dr2",
-            "--out",
-            f"{folder}/report",
+
+
+def report():
+    """The command that reconstructs, against the least script that prints a reconstruction."""
+    names = ("cc31", "pantheon-plus", "desi-dr2")
+    script = f"import analysis as hg; print(hg.reconstruct(*map(hg.load, {names})))"
+    command = (COMMAND, "reconstruct", *names)
+    with TemporaryDirectory() as folder:
+        jobs = (
+            (sys.executable, "-c", script),
+            (*command, "--no-report"),
+            (*command, "--out", folder),
         )
-        yield (
-            "`hubble-gp reconstruct cc31 pantheon-plus desi-dr2`",
-            run(*report, **cache)[0],
-            None,
-            None,
-        )
+        rounds = [[run(*job)[0] for job in jobs] for _ in range(5)]
+        bare, numbers, whole = map(median, zip(*rounds, strict=True))
+    yield f"a script that reconstructs {' + '.join(f'`{n}`' for n in names)}", bare, None, None
+    yield "`hubble-gp reconstruct` of those, until the numbers", numbers, None, round(2 * bare, 1)
+    yield "the same, until the report is written", whole, None, 10
 
 
 def tests():
@@ -138,6 +142,7 @@ BUDGETS = (
     reconstruction,
     dark_energy,
     ten_thousand_rows,
+    report,
     commands,
     tests,
 )

@@ -14,6 +14,7 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS
 
 from budgets import BUDGETS, ROOT
 from cobaya_race import w0wa_posterior
+from functions import functions
 from races import RACES as PAPER_RACES
 
 RACES = (*PAPER_RACES, w0wa_posterior)
@@ -52,6 +53,10 @@ def budget_row(work, seconds, memory, budget):
         "–" if budget is None else f"{budget:g} s" + ("" if seconds < budget else ", **missed**")
     )
     return work, duration(seconds), "–" if memory is None else f"{memory:.1f} GB", verdict
+
+
+def function_row(work, *seconds):
+    return work, *map(duration, seconds)
 
 
 def measured(parts, row, wanted):
@@ -100,12 +105,13 @@ def machine():
 
 
 def main(wanted):
-    if unknown := set(wanted) - {part.__name__ for part in (*RACES, *BUDGETS)}:
+    if unknown := set(wanted) - {part.__name__ for part in (*RACES, *BUDGETS, functions)}:
         sys.exit(f"No such part: {', '.join(unknown)}")
     warnings.simplefilter("ignore")  # the peers'
     # The budgets come first: a child process inherits its parent's peak memory.
     update("budgets", measured(BUDGETS, budget_row, wanted), whole=not wanted)
     update("races", measured(RACES, race_row, wanted), whole=not wanted)
+    update("functions", measured([functions], function_row, wanted), whole=not wanted)
     rewrite("machine", lambda _: [machine()])
 
 
