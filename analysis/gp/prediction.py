@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, islice
 from typing import Any
 
 import numpy as np
@@ -16,15 +16,17 @@ from analysis.gp.band import Band, redshifts
 from analysis.gp.coordinate import HIGHEST_DERIVATIVE, chain_rule, coordinate, redshift
 from analysis.gp.kernels import Derivative, Kernel
 from analysis.gp.kinds import kind_of
+from analysis.gp.lags import prior_covariance
 from analysis.gp.likelihood import UNTRUSTWORTHY, likelihood_of
 from analysis.gp.mean import smooth_mean_at
 from analysis.gp.observations import Observations
 from analysis.gp.pairs import BLOCK
-from analysis.gp.refinement import node_sets, refined, spline_of_draws
+from analysis.gp.refinement import Scatter, neighbours, refined
 
 # A posterior variance is the prior's less what the data explain, so its rounding error is a share
 # of the prior's. This allows for a sum over some hundred data points.
 _ROUNDING = 100 * np.finfo(float).eps
+_AT_ONCE = 32  # batches of kernels in one matrix product, which then runs at full speed
 _FINE_GRID = 2000  # redshifts; with more, a spline through some of them saves a mixture time
 
 
@@ -46,7 +48,7 @@ def predict(
         mean + smooth_mean_at(data, z, order),
         std,
         extrapolated(data, z),
-        make_covariance=partial(mixture.covariance, z, std),
+        make_covariance=partial(mixture.covariance, z),
         symbol=f"d{power}{symbol}/dz{power}" if order else symbol,
         unit=data.unit,
     )
@@ -78,14 +80,14 @@ class Mixture:
             moments = self._moments(z)
         return moments[0], np.sqrt(moments[1])
 
-    def covariance(self, z: Array, std: Array) -> Array:
-        """The covariance between the redshifts, whose σ are known."""
-        x = coordinate(self.kind, z)
-        for nodes in node_sets(x) if self._several else ():
-            among = self.exact_covariance(redshift(self.kind, nodes))
-            if (spline := spline_of_draws(nodes, among, x, std)) is not None:
-                return _symmetric(spline @ among @ spline.T)
-        return self.exact_covariance(z)
+    def scatter(self, z: Array, std: Array) -> Scatter:
+        """What a spline through draws must match at sorted redshifts, whose σ are known."""
+        x, operator = coordinate(self.kind, z), chain_rule(self.kind, z, self.order)
+        among = self.covariance(z[neighbours(x).ravel()])
+        variance, shared = among.diagonal(), among.diagonal(1)[::2]
+        steps = np.sqrt((variance[::2] + variance[1::2] - 2 * shared).clip(0))
+        prior = sum(w @ kernels[:, None].variance(x, operator) for _, kernels, w in self.groups)
+        return Scatter(std, steps, np.broadcast_to(np.sqrt(_ROUNDING * prior), z.shape))
 
     def _moments(self, z: Array) -> Array:
         """The mean and the variance."""
@@ -101,14 +103,15 @@ class Mixture:
             squares = squares + weights @ (variances + (means - first) ** 2)
         return np.array([first + shift, squares - shift**2])
 
-    def exact_covariance(self, z: Array) -> Array:
-        """The covariance between the redshifts, kernel by kernel."""
+    def covariance(self, z: Array) -> Array:
+        """The covariance between the redshifts."""
         x, operator = coordinate(self.kind, z), chain_rule(self.kind, z, self.order)
-        total, parts = np.zeros((len(z), len(z))), []
-        for kernels, weights, means, explained in self._conditioned(x, operator):
-            prior = kernels[:, None, None].covariance(x[:, None], _column(operator), x, operator)
-            total += np.tensordot(weights, prior - explained @ explained.mT, axes=1)
-            parts.append((weights, means))
+        total = prior_covariance((group[1:] for group in self.groups), x, operator)
+        parts, conditioned = [], self._conditioned(x, operator)
+        while some := list(islice(conditioned, _AT_ONCE)):
+            roots = [np.hstack(w[:, None, None] ** 0.5 * explained) for _, w, _, explained in some]
+            total -= (root := np.hstack(roots)) @ root.T
+            parts += [(weights, means) for _, weights, means, _ in some]
         weights, means = map(np.concatenate, zip(*parts, strict=True))
         return _total(total, _spread(weights, means))
 
@@ -214,8 +217,5 @@ def _mixed_covariance(bands: Sequence[Band], weights: Array, spread: Array) -> A
 
 
 def _total(within: Array, spread: Array) -> Array:
-    return _symmetric(within + spread.T @ spread)
-
-
-def _symmetric(matrix: Array) -> Array:
-    return (matrix + matrix.T) / 2
+    total = within + spread.T @ spread
+    return (total + total.T) / 2

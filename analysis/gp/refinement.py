@@ -1,6 +1,7 @@
 """A band on a fine grid, computed at as few points as a spline needs."""
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,11 +11,16 @@ _FIRST = 200  # intervals, of equally many points
 _PROBES = np.array([0.25, 0.5, 0.75])  # where an interval is tested, and then divided
 _TOLERANCE = 1e-5  # in σ, of the spline before the probes join it; far below the band's own error
 _FIRST_NODES = 65  # for whole curves; each further set halves their spacing
-# The share of σ that a spline through every other node may miss. For a curve as rough as a random
-# walk, the spline through all of them then has its correlations right to 0.02, which is about the
-# draws' own noise. A smoother curve does far better.
-_MISSED = 0.25
-_STRETCH = 0.03  # the most by which such a spline's σ may differ from the true one
+_NEIGHBOURS = 32  # pairs of points, at which a spline's steps are tested
+_AGREED = 0.02  # the share by which its σ, or a step's, may be off: about the draws' own noise
+
+
+class Scatter(NamedTuple):
+    """A curve's σ at some points, that of its steps between their `neighbours`, and σ's error."""
+
+    std: Array
+    steps: Array
+    rounding: Array
 
 
 def refined(moments: Callable[[Array], Array], x: Array, marks: Array) -> Array:
@@ -51,26 +57,33 @@ def refined(moments: Callable[[Array], Array], x: Array, marks: Array) -> Array:
 def node_sets(x: Array) -> Iterator[Array]:
     """Ever finer even grids over the range of x, for as long as they are much the smaller."""
     count, distinct = _FIRST_NODES, len(np.unique(x))
-    while 1.5 * count <= distinct:
+    while 2 * count <= distinct:
         yield np.linspace(x.min(), x.max(), count)
         count = 2 * count - 1
 
 
-def spline_of_draws(nodes: Array, covariance: Array, x: Array, std: Array) -> Array | None:
-    """The matrix from a curve's deviations at the nodes to those at x, where it has that `std`.
+def neighbours(x: Array) -> Array:
+    """The indices of some adjacent points of a sorted x, in pairs, with the closest among them."""
+    spread = np.linspace(0, len(x) - 2, _NEIGHBOURS).astype(int)
+    return np.append(spread, np.diff(x).argmin())[:, None] + [0, 1]
 
-    It is None if the nodes, whose `covariance` is given, are too far apart for these curves.
+
+def spline_of_draws(nodes: Array, covariance: Array, x: Array, scatter: Scatter) -> Array | None:
+    """The matrix from a curve's deviations at the nodes, of that `covariance`, to those at x.
+
+    It gives the true σ. It is None if the curves have features between the nodes, which show in σ
+    or, far sooner, in the steps between neighbours.
     """
     from scipy.interpolate import CubicSpline
 
     def spread(rows: Array) -> Array:
         return np.sqrt(np.vecdot(rows @ covariance, rows).clip(0))
 
-    unit = np.eye(len(nodes))
-    missed = unit[1::2] - CubicSpline(nodes[::2], unit[::2])(nodes[1::2])
-    if np.any(spread(missed) > _MISSED * spread(unit[1::2])):
-        return None
-    own = spread(spline := CubicSpline(nodes, unit)(x))
-    if np.any(np.abs(own - std) > _STRETCH * std + 1e-9 * std.max()):  # `linear` pins σ to 0
-        return None
-    return spline * np.divide(std, own, out=np.zeros_like(std), where=own > 0)[:, None]
+    def agree(found: Array, true: Array, rounding: Array) -> bool:
+        return bool(np.all(np.abs(found - true) <= _AGREED * true + rounding))
+
+    own = spread(spline := CubicSpline(nodes, np.eye(len(nodes)))(x))
+    spline *= np.divide(scatter.std, own, out=np.zeros_like(own), where=own > 0)[:, None]
+    first, second = neighbours(x).T
+    steps = spread(spline[second] - spline[first]), scatter.steps, scatter.rounding[first]
+    return spline if agree(own, scatter.std, scatter.rounding) and agree(*steps) else None

@@ -79,8 +79,8 @@ def derive(
         if sample.missing:
             sample.cover(np.concatenate([sample.z, *sample.missing]))
             values = function(u)
-        while sample.too_coarse and not sample.missing:
-            sample.refine()
+        while sample.outdated and not sample.missing:
+            sample.outdated = False
             values = function(u)
         if sample.missing:
             raise DataError("The redshifts given to `u.at` must not depend on the draws.")

@@ -32,6 +32,7 @@ class JointDraws:
         self.roughest = min(kernels, key=lambda kernel: kernel.smoothness)
         self.counts = 2 * np.ceil(DRAWS / 2 * shares**0.5 / np.sum(shares**0.5)).astype(int)
         self.weights = frozen(np.repeat(shares / self.counts.clip(1), self.counts))
+        self.outdated = False
         self.cover(z)
 
     def cover(self, z: Array) -> None:
@@ -45,43 +46,47 @@ class JointDraws:
         self.missing: list[Array] = []
         self._x = coordinate(self.data.kind, self.z)
         self._node_sets = node_sets(self._x)
-        self._marginals: dict[int, tuple[Array, Array]] = {}
-        self.refine()
-
-    def refine(self) -> None:
-        """Go on to the next set of nodes. After the last, draws are made at `z` itself."""
-        self._nodes = next(self._node_sets, None)
-        self.too_coarse = False
-        self._draws: Array | None = None
-        self._at_z: dict[int, Array | None] = {}
+        self._at_z: dict[int, Array] = {}
+        self._use(next(self._node_sets, None))
 
     def values(self, z: Array, order: int) -> Array:
-        """A derivative's draws, or a stand-in if `z` is `missing` or the nodes are `too_coarse`."""
+        """A derivative's draws. Redshifts that are `missing` are noted, and get a stand-in.
+
+        If this derivative needs finer nodes, the draws that were given before it are `outdated`.
+        """
         check_order(self.roughest, order)
         if not np.isin(z, self.z).all():
             self.missing.append(z)
-        if len(z) and not self.missing and not self.too_coarse:
-            if order not in self._at_z:
-                with one_thread():
-                    self._at_z[order] = self._everywhere(order)
-            if (draws := self._at_z[order]) is not None:
-                chosen = draws.take(np.searchsorted(self.z, z), axis=1)
-                return np.add(chosen, smooth_mean_at(self.data, z, order), out=chosen)
-            self.too_coarse = True
-        return np.ones((len(self.weights), len(z)))
+        if self.missing or not len(z):
+            return np.ones((len(self.weights), len(z)))
+        if order not in self._at_z:
+            with one_thread():
+                draws = self._everywhere(order)
+            self._at_z[order] = draws
+        chosen = self._at_z[order].take(np.searchsorted(self.z, z), axis=1)
+        return np.add(chosen, smooth_mean_at(self.data, z, order), out=chosen)
 
-    def _everywhere(self, order: int) -> Array | None:
-        if self._nodes is None:
-            return self._drawn(self.z)[:, order]
-        mixture = Mixture(self.data, self.kernels, self.shares, order)
-        if order not in self._marginals:
-            self._marginals[order] = mixture.marginals(self.z)
-        (mean, std), nodes = self._marginals[order], redshift(self.data.kind, self._nodes)
-        spline = spline_of_draws(self._nodes, mixture.exact_covariance(nodes), self._x, std)
-        if spline is None:
-            return None
-        draws = self._drawn(nodes)[:, order]
-        return mean + (draws - self.weights @ draws) @ spline.T
+    def _use(self, nodes: Array | None) -> None:
+        """Draw at these nodes from now on or, without any, at `z` itself."""
+        self.outdated = self.outdated or bool(self._at_z)
+        self._nodes, self._at_z = nodes, {}
+        self._draws: Array | None = None
+
+    def _everywhere(self, order: int) -> Array:
+        if self._nodes is not None and order == self.roughest.smoothness:
+            self._use(None)  # the highest derivative is rough on every scale
+        if self._nodes is not None:
+            mixture = Mixture(self.data, self.kernels, self.shares, order)
+            mean, std = mixture.marginals(self.z)
+            scatter = mixture.scatter(self.z, std)
+        while self._nodes is not None:
+            nodes = redshift(self.data.kind, self._nodes)
+            spline = spline_of_draws(self._nodes, mixture.covariance(nodes), self._x, scatter)
+            if spline is not None:
+                draws = self._drawn(nodes)[:, order]
+                return mean + (draws - self.weights @ draws) @ spline.T
+            self._use(next(self._node_sets, None))
+        return self._drawn(self.z)[:, order]
 
     def _drawn(self, z: Array) -> Array:
         """Indexed by draw, derivative and redshift."""

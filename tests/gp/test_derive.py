@@ -220,12 +220,29 @@ def test_draws_on_a_fine_grid_follow_dense_algebra(
     assert np.abs(np.corrcoef(both[-1].T) - covariance / np.outer(std, std)).max() < 0.02
 
 
-def test_an_averaged_band_has_the_same_covariance_on_a_fine_grid(cc):
-    evidence, z = hg.evidence(cc, ["rbf", "m52"]), np.linspace(0, 2.5, 301)
-    for order, tolerance in ((0, 1e-5), (1, 1e-3)):
-        fine, exact = evidence.predict(z, order), evidence.predict(z[::7], order)
-        error = (fine.covariance[::7, ::7] - exact.covariance) / np.outer(exact.std, exact.std)
-        assert 0 < np.abs(error).max() < tolerance
+def test_steps_between_neighbours_keep_a_faint_short_part(cc):
+    faint = {"rbf_amplitude": 134, "rbf_length": 1.9, "m52_amplitude": 0.4, "m52_length": 0.005}
+    fit, z = Fit.at(cc, "rbf + m52", **faint), np.linspace(0, 2, 300)
+    steps = np.diff(np.eye(len(z)), axis=0)
+    true = np.sqrt(np.vecdot(steps @ fit.predict(z).covariance, steps))
+    assert np.diff(fit.derive(lambda u: u.f, z).draws).std(axis=0) == pytest.approx(true, rel=0.02)
+
+
+def test_a_function_sees_only_real_draws_on_a_fine_grid(cc):
+    spreads = []
+    hg.fit(cc, "m32").derive(lambda u: spreads.append((u.f * u.df).std()) or u.f, FINE["even"])
+    assert min(spreads) > 100
+
+
+@pytest.mark.parametrize(("source", "order"), [("cc31", 0), ("cc31", 1), ("union3", 1)])
+def test_an_averaged_covariance_is_exact_on_a_fine_grid(catalogue_set, source, order):
+    evidence = hg.evidence(catalogue_set(source), ["m32", "constant + linear", "linear*rbf"])
+    z = np.linspace(0.05, 2.5, 151)
+    fine, direct = evidence.predict(z, order), evidence.predict(z[::5], order)
+    error = (fine.covariance[::5, ::5] - direct.covariance) / np.outer(direct.std, direct.std)
+    assert np.abs(error).max() < 1e-7
+    assert fine.covariance.diagonal() == pytest.approx(fine.std**2, rel=1e-7)
+    np.linalg.cholesky(fine.covariance)  # it keeps its full rank
 
 
 def test_a_name_of_the_reconstruction_is_explained(cc):
