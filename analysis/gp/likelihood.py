@@ -1,7 +1,7 @@
 """The one likelihood that the optimiser, ABC-SMC, the genetic algorithm and the evidence use."""
 
 from functools import cached_property
-from math import sqrt
+from math import e, log, pi, sqrt
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -23,6 +23,7 @@ from analysis.gp.observations import ACCURACY, Observations
 # numbers of points it pays only for many kernels at once.
 _SMALL, _LARGE, _MANY_KERNELS = 60, 120, 200
 _SKETCH_NODES = 70  # few enough for thousands of kernels, and they follow a fiftieth of the span
+_DISOWNED = 100  # times the median variance: an error of 9999 must not set the size of the data
 _MARGIN = 5.0  # in ln L: how far under its floor a point must lie for refining to be skipped
 
 UNTRUSTWORTHY = (
@@ -41,9 +42,11 @@ class Likelihood:
 
     def __init__(self, data: Dataset) -> None:
         self.full = Observations(coordinate(data.kind, data.z), data.values, data.covariance)
-        size = sqrt((data.values @ data.values + data.covariance.trace()) / len(data))
+        variances = np.sort(data.covariance.diagonal())
+        noise = np.minimum(variances, _DISOWNED * variances[len(data) // 2]).sum()
+        size = sqrt((data.values @ data.values + noise) / len(data))
         self.scales = size, float(self.full.x.max() - self.full.x.min())
-        self._factor = data.cholesky
+        self._factor, self._weights = data.cholesky, data.cholesky.diagonal() ** -2.0
         self._levels: dict[int, tuple[Observations, float]] = {}
 
     @cached_property
@@ -72,13 +75,16 @@ class Likelihood:
 
     @cached_property
     def _weights_by_spacing(self) -> Array:
-        x, weights = self.full.x, self._factor.diagonal() ** -2.0
+        x, weights = self.full.x, self._weights
         return np.array([weight_by_spacing(x, weights, n, self._spacings) for n in self._grids])
 
-    @cached_property
-    def _expected(self) -> float:
-        """ln L of a good fit."""
-        return -0.5 * np.sum(np.log(2 * np.pi * self._factor.diagonal() ** 2) + 1)
+    def good_fit(self, values: float = 0) -> float:
+        """About ln L of a curve that leaves only noise, and pays for that many free values.
+
+        Each of those is of the data's size beforehand, and is then measured by its share of them.
+        """
+        cost = values and values * log(1 + self.scales[0] ** 2 * self._weights.sum() / values)
+        return (np.log(self._weights).sum() - len(self._weights) * log(2 * pi * e) - cost) / 2
 
     def _compresses(self, kernels: Kernel) -> bool:
         rows = len(self.full.x)
@@ -136,7 +142,7 @@ class Likelihood:
                 reduced, headroom = self._level(level)
                 value = reduced.log_likelihood(kernels[chosen])
                 # What the nodes miss counts for more when the curve lies far from the data.
-                excess = np.maximum(2 * (self._expected - value) / len(reduced.x), 0)
+                excess = np.maximum(2 * (self.good_fit() - value) / len(reduced.x), 0)
                 rise, lost = value - values[chosen], missed[level][chosen] * (1 + excess**2)
                 # Both tests keep a factor of three or four in hand, as the errors are estimates.
                 settled = (np.abs(rise) < 0.3 * ACCURACY) & (lost < ACCURACY)
@@ -179,7 +185,7 @@ def likelihood_of(data: Dataset) -> Likelihood:
 def log_likelihood(
     data: Dataset, kernel: str, *, mean: Mean = 0.0, **parameters: ArrayLike
 ) -> Array | float:
-    """The log marginal likelihood of Eq. 2.3, right to 0.001.
+    """The log marginal likelihood of Eq. 2.3, right to about 0.001.
 
     Hyperparameters at which double precision cannot give that accuracy raise `DataError`. For a
     hopeless fit, whose ln L is hundreds or more below the best, some five digits are right.

@@ -1,6 +1,7 @@
 """The maxima of ln L for one family: a grid finds the hills, and Newton's method climbs them."""
 
 from functools import lru_cache
+from math import log
 
 import numpy as np
 
@@ -74,7 +75,10 @@ def highest_hill(data: Dataset, kernel: str) -> Array:
     peaks, heights, as_noise = hills(data, kernel, fine=False)
     best, height = peaks[0], heights[0]
     # Faint or wiggly signals give ln L many low hills, which only a finer grid tells apart.
-    if height < as_noise + _CLEAR_SIGNAL or best[1] < np.log(data_scales(data)[1] / _WIGGLY):
+    faint = height < as_noise + _CLEAR_SIGNAL
+    wiggly = best[1] < log(data_scales(data)[1] / _WIGGLY)
+    # A wiggle on a strong trend shows only in the misfit that the trend leaves.
+    if faint or wiggly or height < likelihood_of(data).good_fit(_WIGGLY + 1):
         peaks, heights, _ = hills(data, kernel, fine=True)
         best = peaks[0] if heights[0] > height else best
     return best

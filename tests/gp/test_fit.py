@@ -96,3 +96,25 @@ def test_gpy_sees_an_optimum_and_can_work_with_it(cc, name):
     slope = model.predictive_gradients(np.array([[0.55]]))[0]
     assert slope.item() == pytest.approx(fit.predict(0.55, 1).mean[0], rel=1e-3)
     assert model.predict(model.X)[1][:, 0] == pytest.approx(fit.predict(cc.z).std ** 2, rel=1e-3)
+
+
+@pytest.mark.parametrize("error", [1e5, 1e9])
+def test_a_row_with_a_huge_error_counts_for_nothing(error):
+    z = np.linspace(0, 2, 40)
+    values = np.sin(9 * z) + 0.2 * np.random.default_rng(0).standard_normal(40)
+    data = hg.Dataset(z, values, np.diag(np.where(z == z[20], error, 0.2) ** 2), kind="curve")
+    rest = data[z != z[20]]
+    assert hg.fit(data).parameters == pytest.approx(hg.fit(rest).parameters, rel=1e-3)
+    assert hg.evidence(data).probabilities == pytest.approx(
+        hg.evidence(rest).probabilities, abs=0.01
+    )
+
+
+def test_a_wiggle_on_a_strong_trend_is_not_overlooked():
+    rng, z = np.random.default_rng(0), np.linspace(0, 2, 50)
+    for _ in range(30):
+        wiggle = rng.uniform(1, 5) * np.sin(rng.uniform(8, 30) * z)
+        values = 30 * np.sin(3 * z) + wiggle + rng.standard_normal(50)
+        data = hg.Dataset(z, values, np.eye(50), kind="curve")
+        grid = {"amplitude": np.geomspace(8, 60, 12)[:, None], "length": np.geomspace(0.05, 1, 50)}
+        assert hg.fit(data).log_likelihood > hg.log_likelihood(data, "rbf", **grid).max() - 0.01
