@@ -183,9 +183,11 @@ def _parser() -> argparse.ArgumentParser:
     add("--model", help="deceleration, dark-energy, lcdm or w0wa (the first that takes the data)")
     add("--curvature", action="store_true", help="let Ωk be free")
     add("--duality", action="store_true", help="let ε in D_L = (1+z)^(1+ε) D_M be free")
+    add = joint.add_mutually_exclusive_group().add_argument
     add("--coverage", action="store_true", help="test the error bars on mocks, in the report")
     add("--no-report", dest="report", action="store_false", help="only print the numbers")
     _add_run_options(joint, "_build/reconstruction")
+    joint.epilog = "A prior is a parameter, as in: -p h0_prior '[73.0, 1.0]'"
 
     add = command("data", _data, "list the catalogue, or show how one file is read").add_argument
     add("data", metavar="DATA", nargs="?", help=_DATA)

@@ -24,6 +24,12 @@ def test_data_lists_the_catalogue(capsys):
     assert "des-dovekie" in listing
 
 
+def test_a_misspelt_file_name_gets_a_suggestion(tmp_path, capsys):
+    (tmp_path / "rates.csv").touch()
+    assert main(["data", str(tmp_path / "rates.cvs")]) == 2
+    assert "Did you mean 'rates.csv'?" in capsys.readouterr().err
+
+
 def test_data_passes_its_options_on(tmp_path, capsys):
     path = tmp_path / "table.csv"
     path.write_text("a,H,b\n0.1,70,5\n0.3,80,5\n0.5,90,6\n1.0,120,9\n1.2,130,9\n1.5,160,15\n")
@@ -52,6 +58,7 @@ def test_bad_input_gets_a_message(arguments, message, capsys):
     [
         ([], "COMMAND"),
         (["book", "--workers", "0"], "whole number from 1"),
+        (["reconstruct", "cc31", "--coverage", "--no-report"], "not allowed with"),
         (["data", "x", "--columns", "z"], "ROLE=NAME"),
     ],
 )

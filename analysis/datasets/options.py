@@ -5,6 +5,8 @@ import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
+from difflib import get_close_matches
+from glob import glob
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -109,7 +111,9 @@ def existing_file(given: object, label: str, folder: Path = Path()) -> Path:
         )
     path = folder / os.path.expanduser(given)  # noqa: PTH111 (Path's raises for an unknown user)
     if not os.path.isfile(path):  # noqa: PTH113 (Path's raises for an overlong name)
-        raise DataError(f"{label} names no file: {str(path)!r}.")
+        alike = get_close_matches(path.name, glob("*", root_dir=path.parent), 1, cutoff=0.8)  # noqa: PTH207
+        hint = f" Did you mean {alike[0]!r}?" if alike and alike[0] != path.name else ""
+        raise DataError(f"{label} names no file: {str(path)!r}.{hint}")
     return path
 
 
