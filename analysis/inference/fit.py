@@ -102,7 +102,7 @@ class Fit(Process):
         amplitudes = {name for name in self.parameters if name.endswith("amplitude")}
         if describe(self.residuals) and amplitudes <= set(self.on_bound):
             note += " The band has shrunk onto the mean, and is no error bar: use `evidence`."
-        return (note,) if self.on_bound else ()
+        return (note,) * bool(self.on_bound) + follows_scatter(self)
 
     def __repr__(self) -> str:
         values = ", ".join(f"{name} = {value:.5g}" for name, value in self.parameters.items())
@@ -124,7 +124,7 @@ def fit(data: Dataset, kernel: str = "rbf", *, mean: Mean = 0.0) -> Fit:
 
     A survey of the data's own scales finds the hills, and Newton's method climbs each. The result
     is deterministic, and no prior box confines it. With the paper's mean of zero, its bands miss
-    the truth too often (see the calibration chapter); `reconstruct` is what we recommend for
+    the truth too often (see the chapter on coverage); `reconstruct` is what we recommend for
     cosmology.
 
     Parameters
@@ -151,6 +151,18 @@ def fit(data: Dataset, kernel: str = "rbf", *, mean: Mean = 0.0) -> Fit:
     """
     kernel, residuals = kernel_name(kernel), less_mean(data, mean)
     return _fit_at(data, residuals, kernel, _peak(residuals, kernel))
+
+
+def follows_scatter(found: Fit) -> tuple[str, ...]:
+    """A caution if the best length is under the rows' spacing, so that the curve is mere noise."""
+    if not found.optimised or "amplitude" in found.on_bound or "length" not in found.parameters:
+        return ()
+    spacing = np.median(np.diff(np.unique(likelihood_of(found.residuals).full.x)))
+    note = (
+        f"The best length of {found.kernel} is less than the rows' spacing, so the curve follows "
+        "each point by itself. Look for a mistyped value, or for errors that are too small."
+    )
+    return (note,) if found.parameters["length"] < spacing else ()
 
 
 def runner_up(data: Dataset, best: Fit) -> Fit | None:

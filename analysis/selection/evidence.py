@@ -9,6 +9,7 @@ from analysis.datasets.dataset import Dataset
 from analysis.gp.expressions import ByKernel, expression, kernel_names
 from analysis.gp.likelihood import UNTRUSTWORTHY
 from analysis.gp.mean import Mean, describe, less_mean
+from analysis.inference.fit import fit, follows_scatter
 from analysis.inference.particles import Particles
 from analysis.inference.posterior import Posterior
 from analysis.inference.priors import PAPER_KERNELS, Prior, prior_for
@@ -36,7 +37,8 @@ class Evidence(Average):
     """
 
     def _cautions(self) -> tuple[str, ...]:
-        return self.prior.cuts(self.residuals, self.posteriors)
+        leader = fit(self.residuals, max(self.posteriors, key=self.log_evidence.__getitem__))
+        return (*self.prior.cuts(self.residuals, self.posteriors), *follows_scatter(leader))
 
     def __repr__(self) -> str:
         width = max(map(len, ["kernel", *self.posteriors]))

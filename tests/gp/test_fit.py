@@ -118,3 +118,11 @@ def test_a_wiggle_on_a_strong_trend_is_not_overlooked():
         data = hg.Dataset(z, values, np.eye(50), kind="curve")
         grid = {"amplitude": np.geomspace(8, 60, 12)[:, None], "length": np.geomspace(0.05, 1, 50)}
         assert hg.fit(data).log_likelihood > hg.log_likelihood(data, "rbf", **grid).max() - 0.01
+
+
+@pytest.mark.parametrize("method", [hg.fit, hg.evidence])
+def test_a_mistyped_value_gets_a_caution(method):
+    z, errors = [0.1, 0.4, 0.9, 1.3, 1.8], np.diag([9, 10, 14, 17, 30]) ** 2
+    for value, cautioned in ((168, False), (1680, True)):
+        data = hg.Dataset(z, [71, 88, 117, value, 195], errors, kind="hubble")
+        assert any("mistyped" in note for note in method(data).notes) == cautioned
