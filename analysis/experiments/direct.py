@@ -13,19 +13,12 @@ _STEP = 1e-3  # in z
 def direct_bands(process: Any, z: Array) -> tuple[Band, Band]:
     """H and q = (1+z) H′/H − 1 from anything that has `predict`, as `fit` and `evidence` give.
 
-    Errors are carried to first order. Predicting at z ± a small step keeps H correlated with H′.
+    q's error is carried to first order. Predicting at z ± a small step keeps H correlated with H′.
     """
-    pairs = process.predict(np.append(z - _STEP, z + _STEP))
+    pairs, rate = process.predict(np.append(z - _STEP, z + _STEP)), process.predict(z)
     before, after = pairs.mean.reshape(2, -1)
     factor, total = (1 + z) / _STEP, before + after
-    outside = pairs.extrapolated.reshape(2, -1).all(axis=0)
-
-    def band(mean: Array, by_before: Array, by_after: Array) -> Band:
-        slopes = np.hstack([np.diag(by_before), np.diag(by_after)])
-        covariance = slopes @ pairs.covariance @ slopes.T
-        std = np.sqrt(covariance.diagonal())
-        return Band(z, mean, std, outside, make_covariance=covariance.copy)
-
-    half, gain = np.full(len(z), 0.5), 2 * factor / total**2
-    q = band(factor * (after - before) / total - 1, -after * gain, before * gain)
-    return band(total / 2, half, half), q
+    slopes = np.hstack([np.diag(-after), np.diag(before)]) * (2 * factor / total**2)[:, None]
+    covariance = slopes @ pairs.covariance @ slopes.T
+    q, std = factor * (after - before) / total - 1, np.sqrt(covariance.diagonal())
+    return rate, Band(z, q, std, rate.extrapolated, make_covariance=covariance.copy)

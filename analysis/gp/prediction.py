@@ -1,6 +1,6 @@
 """The reconstructed function and its derivatives, Eqs. 2.1 and 2.2, for one kernel or a mixture."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import combinations_with_replacement, islice
 from typing import Any
@@ -28,42 +28,27 @@ from analysis.gp.refinement import Scatter, neighbours, refined
 _ROUNDING = 100 * np.finfo(float).eps
 _AT_ONCE = 32  # batches of kernels in one matrix product, which then runs at full speed
 _FINE_GRID = 2000  # redshifts; with more, a spline through some of them saves a mixture time
+_TOLERANCE = 1e-5  # of that spline, in σ: far below the band's own error
 
 
-def predict(
-    data: Dataset, batches: Sequence[Kernel], weights: Array, z: ArrayLike, derivative: int = 0
-) -> Band:
-    """The band of the `derivative`-th d/dz, averaged over the kernels of some batches.
-
-    `weights` has the probability of each kernel of each batch in turn.
-    """
-    for kernels in batches:
-        check_order(kernels, derivative)
-    z, symbol, order = redshifts(z), kind_of(data).symbol, int(derivative)
-    mixture = Mixture(data, batches, weights, order)
-    mean, std = mixture.marginals(z)
-    power = f"^{order}" if order > 1 else ""
-    return Band(
-        z,
-        mean + smooth_mean_at(data, z, order),
-        std,
-        extrapolated(data, z),
-        make_covariance=partial(mixture.covariance, z),
-        symbol=f"d{power}{symbol}/dz{power}" if order else symbol,
-        unit=data.unit,
-    )
+def predict(data: Dataset, kernel: Kernel, z: ArrayLike, derivative: int = 0) -> Band:
+    """The band of the `derivative`-th d/dz, for a batch of one kernel."""
+    return Band(**Mixture(data, [kernel], np.ones(1), derivative).band_fields(data, z))
 
 
 class Mixture:
     """One derivative under weighted kernels, each with the observations that suffice for it.
 
-    By the law of total variance, it has the kernels' mean variance plus that of their means.
+    `weights` has the probability of each kernel of each batch in turn. By the law of total
+    variance, it has the kernels' mean variance plus that of their means.
     """
 
     def __init__(
         self, data: Dataset, batches: Sequence[Kernel], weights: Array, order: int
     ) -> None:
-        self.kind, self.order, self.groups, start = data.kind, order, [], 0
+        for kernels in batches:
+            check_order(kernels, order)
+        self.kind, self.order, self.groups, start = data.kind, int(order), [], 0
         self._several = len(weights) > 1
         likelihood = likelihood_of(data)
         for kernels in batches:
@@ -71,14 +56,38 @@ class Mixture:
                 self.groups.append((observations, kernels[rows], weights[start + rows]))
             start += len(kernels)
 
+    def band_fields(self, data: Dataset, z: ArrayLike) -> dict[str, Any]:
+        """The fields of its `Band`, with the mean that was taken off the `data` put back."""
+        z, symbol, order = redshifts(z), kind_of(data).symbol, self.order
+        mean, std = self.marginals(z)
+        power = f"^{order}" if order > 1 else ""
+        return {
+            "z": z,
+            "mean": mean + smooth_mean_at(data, z, order),
+            "std": std,
+            "extrapolated": extrapolated(data, z),
+            "make_covariance": partial(self.covariance, z),
+            "symbol": f"d{power}{symbol}/dz{power}" if order else symbol,
+            "unit": data.unit,
+        }
+
     def marginals(self, z: Array) -> tuple[Array, Array]:
         """The mean and σ at each redshift."""
-        if self._several and len(z) > _FINE_GRID < len(distinct := np.unique(z)):
-            finest = redshift(self.kind, max((group[0].x for group in self.groups), key=len))
-            moments = refined(self._moments, distinct, finest)[:, np.searchsorted(distinct, z)]
-        else:
-            moments = self._moments(z)
-        return moments[0], np.sqrt(moments[1])
+        mean, variance = self.along(self._moments, z, _FINE_GRID, _TOLERANCE)
+        return mean, np.sqrt(variance)
+
+    def along(
+        self, moments: Callable[[Array], Array], z: Array, most: int, tolerance: float
+    ) -> Array:
+        """A centre and a squared width at z. Past the `most` redshifts, they are `refined`."""
+        if not (self._several and len(z) > most < len(distinct := np.unique(z))):
+            return moments(z)
+        finest = redshift(self.kind, max((group[0].x for group in self.groups), key=len))
+        return refined(moments, distinct, finest, tolerance)[:, np.searchsorted(distinct, z)]
+
+    def parts(self, z: Array) -> tuple[Array, ...]:
+        """The kernels' weights, and their own means and variances: a row a kernel."""
+        return tuple(map(np.concatenate, zip(*self._parts(z), strict=True)))
 
     def scatter(self, z: Array, std: Array) -> Scatter:
         """What a spline through draws must match at sorted redshifts, whose σ are known."""
@@ -89,15 +98,19 @@ class Mixture:
         prior = sum(w @ kernels[:, None].variance(x, operator) for _, kernels, w in self.groups)
         return Scatter(std, steps, np.broadcast_to(np.sqrt(_ROUNDING * prior), z.shape))
 
-    def _moments(self, z: Array) -> Array:
-        """The mean and the variance."""
+    def _parts(self, z: Array) -> Iterator[tuple[Array, Array, Array]]:
         x, operator = coordinate(self.kind, z), chain_rule(self.kind, z, self.order)
-        first: Any = None
-        shift = squares = 0.0
         for kernels, weights, means, explained in self._conditioned(x, operator):
             variances = kernels[:, None].variance(x, operator) - np.vecdot(explained, explained)
             if not (variances >= 0).all():
                 raise DataError(UNTRUSTWORTHY)
+            yield weights, means, variances
+
+    def _moments(self, z: Array) -> Array:
+        """The mean and the variance."""
+        first: Any = None
+        shift = squares = 0.0
+        for weights, means, variances in self._parts(z):
             first = means[0] if first is None else first  # sums about it lose no digits
             shift = shift + weights @ (means - first)
             squares = squares + weights @ (variances + (means - first) ** 2)
@@ -113,7 +126,9 @@ class Mixture:
             total -= (root := np.hstack(roots)) @ root.T
             parts += [(weights, means) for _, weights, means, _ in some]
         weights, means = map(np.concatenate, zip(*parts, strict=True))
-        return _total(total, _spread(weights, means))
+        spread = np.sqrt(weights)[:, None] * (means - weights @ means)
+        total += spread.T @ spread
+        return (total + total.T) / 2
 
     def _conditioned(
         self, x: Array, operator: Derivative
@@ -174,21 +189,6 @@ def extrapolated(data: Dataset, z: Array) -> Array:
     return (z < data.z.min()) | (z > data.z.max())
 
 
-def mix(bands: Sequence[Band], weights: Array) -> Band:
-    """The mean and covariance of a mixture of bands at the same redshifts."""
-    means, first = np.array([band.mean for band in bands]), bands[0]
-    spread = _spread(weights, means)
-    return Band(
-        first.z,
-        weights @ means,
-        np.sqrt(weights @ [band.std**2 for band in bands] + np.sum(spread**2, axis=0)),
-        first.extrapolated,
-        make_covariance=partial(_mixed_covariance, bands, weights, spread),
-        symbol=first.symbol,
-        unit=first.unit,
-    )
-
-
 def check_order(kernels: Kernel, derivative: int) -> None:
     """Refuse a derivative that the kernels' functions do not have."""
     if derivative not in range(HIGHEST_DERIVATIVE + 1):
@@ -205,17 +205,3 @@ def check_order(kernels: Kernel, derivative: int) -> None:
 
 def _column(operator: Derivative) -> Derivative:
     return {order: coefficient[:, None] for order, coefficient in operator.items()}
-
-
-def _spread(weights: Array, means: Array) -> Array:
-    """Rows whose inner products are the covariance of the means."""
-    return np.sqrt(weights)[:, None] * (means - weights @ means)
-
-
-def _mixed_covariance(bands: Sequence[Band], weights: Array, spread: Array) -> Array:
-    return _total(np.tensordot(weights, [band.covariance for band in bands], axes=1), spread)
-
-
-def _total(within: Array, spread: Array) -> Array:
-    total = within + spread.T @ spread
-    return (total + total.T) / 2

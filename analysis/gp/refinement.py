@@ -7,9 +7,8 @@ import numpy as np
 
 from analysis.common.arrays import Array
 
-_FIRST = 200  # intervals, of equally many points
+_FIRST = 50  # intervals, of equally many points
 _PROBES = np.array([0.25, 0.5, 0.75])  # where an interval is tested, and then divided
-_TOLERANCE = 1e-5  # in σ, of the spline before the probes join it; far below the band's own error
 _FIRST_NODES = 65  # for whole curves; each further set halves their spacing
 _NEIGHBOURS = 32  # pairs of points, at which a spline's steps are tested
 _AGREED = 0.02  # the share by which its σ, or a step's, may be off: about the draws' own noise
@@ -23,11 +22,12 @@ class Scatter(NamedTuple):
     rounding: Array
 
 
-def refined(moments: Callable[[Array], Array], x: Array, marks: Array) -> Array:
+def refined(moments: Callable[[Array], Array], x: Array, marks: Array, tolerance: float) -> Array:
     """`moments(x)`, whose rows are a mean and a variance, for many sorted and distinct x.
 
-    Intervals are divided until a spline foretells the values inside them. The first points include
-    those beside the `marks`, around which alone a feature can be narrower than the intervals.
+    Intervals are divided until a spline foretells the values inside them, to a `tolerance` in σ.
+    The first points include those beside the `marks`, around which alone a feature can be narrower
+    than the intervals.
     """
     from scipy.interpolate import CubicSpline
 
@@ -48,7 +48,7 @@ def refined(moments: Callable[[Array], Array], x: Array, marks: Array) -> Array:
             return np.array([between[0], between[1].clip(0)])
         values[:, new] = moments(x[new])
         off, variance = np.abs(spline(x[probes]) - values[:, probes]), values[1, probes]
-        missed = (off[0] > _TOLERANCE * np.sqrt(variance)) | (off[1] > _TOLERANCE * variance)
+        missed = (off[0] > tolerance * np.sqrt(variance)) | (off[1] > tolerance * variance)
         doubtful[starts[tested]] = missed.any(axis=1)
         doubtful[probes] = missed.any(axis=1, keepdims=True)
         known = np.union1d(known, new)

@@ -48,11 +48,12 @@ class JointDraws:
         self._node_sets = node_sets(self._x)
         self._at_z: dict[int, Array] = {}
         self._use(next(self._node_sets, None))
+        self._fine = self._nodes is not None
 
     def values(self, z: Array, order: int) -> Array:
         """A derivative's draws. Redshifts that are `missing` are noted, and get a stand-in.
 
-        If this derivative needs finer nodes, the draws that were given before it are `outdated`.
+        If this derivative needs new draws, the draws that were given before it are `outdated`.
         """
         check_order(self.roughest, order)
         if not np.isin(z, self.z).all():
@@ -86,12 +87,15 @@ class JointDraws:
                 draws = self._drawn(nodes)[:, order]
                 return mean + (draws - self.weights @ draws) @ spline.T
             self._use(next(self._node_sets, None))
+        if self._fine and (self._draws is None or order >= self._draws.shape[1]):
+            self._use(None)
+            return self._drawn(self.z, order)[:, order]  # each further derivative would cost much
         return self._drawn(self.z)[:, order]
 
-    def _drawn(self, z: Array) -> Array:
+    def _drawn(self, z: Array, highest: int = HIGHEST_DERIVATIVE) -> Array:
         """Indexed by draw, derivative and redshift."""
         if self._draws is None:
-            highest = int(min(self.roughest.smoothness, HIGHEST_DERIVATIVE))
+            highest = int(min(self.roughest.smoothness, highest))
             draws = np.empty((len(self.weights), highest + 1, len(z)))
             random = np.random.default_rng(0)
             parts = np.split(draws, self.counts.cumsum()[:-1])

@@ -64,7 +64,7 @@ class Process(Result):
         >>> import analysis as hg
         >>> slope = hg.fit(hg.load("cc31"), "m52").predict([0, 1], derivative=1)
         """
-        return predict(self.residuals, [self.covariance_function], np.ones(1), z, derivative)
+        return predict(self.residuals, self.covariance_function, z, derivative)
 
     @overload
     def derive(self, function: Function, z: None = None) -> Estimate: ...

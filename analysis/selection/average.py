@@ -1,7 +1,8 @@
 """A reconstruction averaged over kernels and their hyperparameters."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, overload
 
 import numpy as np
@@ -10,12 +11,11 @@ from numpy.typing import ArrayLike
 from analysis.common.arrays import Array
 from analysis.common.checks import checked_seed, whole_number
 from analysis.common.errors import DataError, suggestion
-from analysis.common.threads import one_thread
 from analysis.datasets.dataset import Dataset
 from analysis.gp.band import Band
 from analysis.gp.expressions import ByKernel, expression, kernel_name
 from analysis.gp.kernels import Kernel
-from analysis.gp.prediction import mix, predict
+from analysis.inference.averaged import AveragedBand, averaged_band
 from analysis.inference.curves import Function, derive
 from analysis.inference.draws import Estimate, SampledBand
 from analysis.inference.posterior import Posterior
@@ -55,7 +55,7 @@ class Average(Result):
         shares = np.exp(values - np.logaddexp.reduce(values))
         return ByKernel(zip(self.posteriors, shares.tolist(), strict=True))
 
-    def predict(self, z: ArrayLike, derivative: int = 0, kernel: str | None = None) -> Band:
+    def predict(self, z: ArrayLike, derivative: int = 0, kernel: str | None = None) -> AveragedBand:
         """The band marginalised over hyperparameters and, unless one is named, over kernels.
 
         Parameters
@@ -69,16 +69,16 @@ class Average(Result):
 
         Returns
         -------
-        Band
+        AveragedBand
 
         Examples
         --------
         >>> import analysis as hg
         >>> today = hg.evidence(hg.load("cc31"), ["rbf", "m52"]).predict(0)
         """
-        batches, weights = self._mixture(kernel, _REPRESENTATIVES, gauss=False)
-        with one_thread():
-            return predict(self.residuals, batches, weights, z, derivative)
+        kernels = self._mixture(kernel, _REPRESENTATIVES, gauss=False)
+        drawn_from = partial(self._mixture, kernel, _DERIVED_FROM, gauss=True)
+        return averaged_band(self.residuals, kernels, drawn_from, z, derivative)
 
     @overload
     def derive(self, function: Function, z: None = None, kernel: str | None = None) -> Estimate: ...
@@ -196,6 +196,8 @@ class Average(Result):
         return batches, np.concatenate(weights)
 
 
-def variance_between(bands: list[Band], weights: Array) -> Array:
+def variance_between(bands: Sequence[Band], weights: Array) -> Array:
     """The share of a mixture's variance that comes from its parts' different means."""
-    return 1 - weights @ [band.std**2 for band in bands] / mix(bands, weights).std ** 2
+    means, variances = np.array([(band.mean, band.std**2) for band in bands]).swapaxes(0, 1)
+    between = weights @ (means - weights @ means) ** 2
+    return between / (between + weights @ variances)

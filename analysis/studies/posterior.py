@@ -10,7 +10,6 @@ from analysis.common.arrays import Array
 from analysis.datasets.dataset import Dataset
 from analysis.experiments.store import stored
 from analysis.gp.band import Band
-from analysis.gp.prediction import mix
 from analysis.inference.priors import PAPER_KERNELS, Prior
 from analysis.selection.average import variance_between
 from analysis.selection.evidence import Evidence, evidence
@@ -42,9 +41,10 @@ def marginalised(data: Dataset, settings: Settings) -> Marginalised:
 @stored
 def _marginalised(data: Dataset, kernels: tuple[str, ...], prior: Prior) -> Marginalised:
     found = kernel_evidence(data, kernels, prior)
-    bands = {name: found.predict(plot_redshifts(data), kernel=name) for name in kernels}
+    z = plot_redshifts(data)
+    bands = {name: found.predict(z, kernel=name) for name in kernels}
     parts, weights = list(bands.values()), np.array(list(found.probabilities.values()))
-    return Marginalised(found, bands, mix(parts, weights), variance_between(parts, weights))
+    return Marginalised(found, bands, found.predict(z), variance_between(parts, weights))
 
 
 def prior_sensitivity(found: Evidence) -> pd.DataFrame:
