@@ -64,7 +64,7 @@ sphinx:
     autodoc_default_options: { members: true, inherited-members: "BaseException, tuple" }
     add_module_names: false
     napoleon_use_ivar: true
-    napoleon_use_rtype: false
+    napoleon_use_param: false # or parameters that share a description each repeat it
 
     html_context: { default_mode: auto }
     html_search_language: en

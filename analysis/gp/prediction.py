@@ -122,7 +122,7 @@ class Mixture:
         total = prior_covariance((group[1:] for group in self.groups), x, operator)
         parts, conditioned = [], self._conditioned(x, operator)
         while some := list(islice(conditioned, _AT_ONCE)):
-            roots = [np.hstack(w[:, None, None] ** 0.5 * explained) for _, w, _, explained in some]
+            roots = [root for _, w, _, each in some for root in np.sqrt(w)[:, None, None] * each]
             total -= (root := np.hstack(roots)) @ root.T
             parts += [(weights, means) for _, weights, means, _ in some]
         weights, means = map(np.concatenate, zip(*parts, strict=True))

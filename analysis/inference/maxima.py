@@ -110,7 +110,8 @@ def _grid(kernel: str, rows: int, fine: bool) -> tuple[Array, Array]:
     family = FAMILIES[kernel]
     if fine:
         amplitudes = _FINE_AMPLITUDES
-        lengths = np.arange(*np.log(_LIMITS["length"][::-1]), -_FINE_LENGTH_STEP)
+        shortest, longest = map(log, _LIMITS["length"])
+        lengths = np.arange(longest, shortest, -_FINE_LENGTH_STEP)
     else:
         amplitudes = _AMPLITUDES
         short = -np.log(_WIGGLY) + np.log(0.3 * _WIGGLY / rows) * np.arange(4) / 3

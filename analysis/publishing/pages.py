@@ -129,6 +129,7 @@ def _panel(
         "<details><summary>The parameters of this run, and how to repeat it</summary>",
         fenced("\n".join(assignments), "python"),
         fenced(command, "text"),
+        "Data files of your own are not copied with the page. Its record holds their checksums.",
         "</details></div>",
     ]
     return "\n\n".join(parts)

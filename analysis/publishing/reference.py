@@ -43,12 +43,7 @@ def api_reference() -> str:
             classes[f"{result.__module__}.{result.__qualname__}"] = result
             methods = inspect.getmembers(result, inspect.isfunction)
             queue.extend(method for name, method in methods if not name.startswith("_"))
-    targets: dict[type | None, str] = {item: name for name, item in classes.items()}
-    lines = ["## Functions"]
-    for name, function in functions.items():
-        target = targets.get(_returned_class(function))
-        returns = f"\n\n   Returns :class:`~{target}`." if target else ""
-        lines.append(_directive(f"autofunction:: analysis.{name}{returns}"))
+    lines = ["## Functions", *(_directive(f"autofunction:: analysis.{name}") for name in functions)]
     lines += ["## Inputs and results", *(_directive(f"autoclass:: {name}") for name in classes)]
     return "\n\n".join(lines) + "\n"
 

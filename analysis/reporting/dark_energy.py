@@ -136,7 +136,7 @@ def test_table(fits: Mapping[str, History], tests: Mapping[str, LcdmTest]) -> Ta
         Column("at", "At z"),
     ]
     caption = (
-        "The distance from ΛCDM by both tests, and the Bayes factor for a free w(z). Beside them, "
+        "Both tests in σ, and the Bayes factor for a free w(z). Beside them, "
         "how probable a crossing of −1 is in the reconstruction, and where it lies (68%)."
     )
     return Table("tests", "The distance from ΛCDM", caption, pd.DataFrame(rows), columns)

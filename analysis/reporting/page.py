@@ -71,6 +71,8 @@ class Page:
         use_style()
         page = cls(chapter, settings, folder)
         namespace |= {name: page._available(namespace[name]) for name in SN_LISTS if name in given}
+        if "sn_sets" in given and not namespace["sn_sets"]:
+            load(settings.sn_sets[0])  # whose error says which files to put where
         by_default = "sn_data" in given and settings.sn_data is None and "more_data" not in given
         if by_default and (name := page.data("sn").name) != "pantheon-binned":
             namespace["sn_data"] = name

@@ -24,7 +24,10 @@ def rough_figure(report: Coverage) -> Plot:
     figure.supxlabel("redshift $z$", fontsize="medium")
     figure.supylabel("deceleration $q$", fontsize="medium")
     style.legend_above(figure, grid[0, 0])
-    caption = f"The true q(z), and the mean and mean σ of {report.mocks} mocks of each history."
+    caption = (
+        f"The true q(z), and the band averaged over {report.mocks} mocks of each history. At the "
+        "change of sign the truth dips far off the scale."
+    )
     alt = "Four rough histories of the deceleration, and the smoother bands that are reconstructed."
     return Plot("rough", "Rough histories", caption, report.to_frame(), [], figure, alt)
 

@@ -22,6 +22,17 @@ document.addEventListener("DOMContentLoaded", () => {
   }
 });
 
+// A line never starts with the punctuation that follows a formula.
+document.addEventListener("DOMContentLoaded", () => {
+  for (const maths of document.querySelectorAll("article span.math")) {
+    const next = maths.nextSibling;
+    const mark = next?.nodeType === Node.TEXT_NODE && next.data.match(/^[.,;:)]+/)?.[0];
+    if (!mark) continue;
+    next.deleteData(0, mark.length);
+    maths.append(mark);
+  }
+});
+
 // Paper is white, so a page prints in the light theme.
 {
   const root = document.documentElement.dataset;

@@ -5,8 +5,9 @@ import re
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
-from analysis.publishing.chapters import all_chapters
+from analysis.publishing.chapters import all_chapters, tagged
 from analysis.publishing.download import stand_alone
+from analysis.publishing.pages import is_folded
 from analysis.reporting.citing import addresses
 
 
@@ -17,6 +18,14 @@ def test_a_notebook_has_no_roles_and_no_dead_links(chapter):
     prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
     for target in re.findall(r"\]\(([^()#\s]+)[#\w-]*\)", prose):
         assert target in addresses().values() or (chapter.path.parent / target).is_file()
+
+
+@pytest.mark.parametrize("chapter", all_chapters(), ids=lambda chapter: chapter.name)
+def test_open_cells_fit_the_books_column(chapter):
+    cells = [cell for cell in chapter.read().cells if cell.cell_type == "code"]
+    shown = [cell for cell in cells if not is_folded(cell) and not tagged(cell, "parameters")]
+    assert shown
+    assert [line for cell in shown for line in cell.source.splitlines() if len(line) > 80] == []
 
 
 def test_what_a_reader_types_in_the_parameters_is_what_runs():

@@ -153,6 +153,18 @@ def test_the_chapter_on_geometry_does_without_what_cannot_be_had(run, tmp_path):
     assert list(json.loads(record.read_bytes())["data"]) == ["cc", "bao", "cmb", "sn_sets[union3]"]
 
 
+def test_a_chapter_with_none_of_its_supernovae_says_where_to_put_them(run):
+    with pytest.raises(hg.DataError, match=r"Pantheon.+\.dat"):
+        run(cells("12"), sn_sets=["pantheon-plus"])
+
+
+def test_the_open_cells_follow_the_kernels(run, capsys):
+    run([cell for cell in cells("07") if not is_folded(cell)], kernels=["rq", "m32", "m92"])
+    printed = capsys.readouterr().out
+    assert "Kernels: m32 m92" in printed
+    assert_both_ways_agree(printed, "07")
+
+
 def test_the_open_cells_on_dark_energy_are_a_script(run, capsys):
     assert run([cell for cell in cells("11") if not is_folded(cell)]) == ""
     (p, log_b), (their_p, their_log_b) = re.findall(
