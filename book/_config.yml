@@ -61,7 +61,6 @@ sphinx:
     autodoc_typehints: none
     autodoc_preserve_defaults: true
     autodoc_member_order: bysource
-    autodoc_default_options: { members: true, inherited-members: "BaseException, tuple" }
     add_module_names: false
     napoleon_use_ivar: true
     napoleon_use_param: false # or parameters that share a description each repeat it

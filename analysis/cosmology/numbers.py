@@ -131,7 +131,7 @@ class Numbers(Frozen):
 
     @cached_property
     def transition_redshift(self) -> Estimate:
-        """Where the acceleration began: q rises through zero, and ȧ = H/(1+z) is at its least.
+        """Where the acceleration began, as q rises through zero and ȧ = H/(1+z) is least.
 
         Wiggles can take q through zero more than once, and the lowest ȧ then decides. A draw with
         no such point counts as lying at 0 if it never accelerates, and else at the far end of the
@@ -159,7 +159,7 @@ class Numbers(Frozen):
 
     @property
     def crossing_redshift(self) -> Estimate:
-        """Where w crosses −1, if it does: the turning point of ρ that is furthest from ρ(0)."""
+        """Where w crosses −1, if it does, at the turning point of ρ furthest from ρ(0)."""
         if (chance := self.crossing_probability) < 0.5:
             raise DataError(f"The probability that w crosses −1 within these data is {chance:.0%}.")
         crosses = np.isfinite(self._crossings)

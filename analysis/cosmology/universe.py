@@ -201,7 +201,7 @@ class Universe:
 
     @cached_property
     def lookback_time(self) -> Array:
-        """∫ dz / (1+z) H: in Gyr if H₀ is known in km/s/Mpc, and else in units of 1/H₀."""
+        """∫ dz / (1+z) H, in Gyr if H₀ is known in km/s/Mpc, and else in units of 1/H₀."""
         time = self._integral(self._hubble_radius() * np.exp(-self.model.grid.nodes))
         return time * HUBBLE_TIME / self.H0 if self.in_mpc else time
 

@@ -180,13 +180,25 @@ class Dataset:
         return origin_of(digest, self.covariance, np.arange(len(self)))
 
     def whiten(self, columns: Array) -> Array:
-        """L⁻¹ times the columns, where L Lᵀ is the covariance: their errors become independent."""
+        """L⁻¹ times the columns, where L Lᵀ is the covariance: their errors become independent.
+
+        Parameters
+        ----------
+        columns : ndarray
+            A vector or a matrix, with a row for each row of the data.
+        """
         from scipy.linalg import solve_triangular
 
         return solve_triangular(self.cholesky, columns, lower=True, check_finite=False)
 
     def with_values(self, values: Array) -> "Dataset":
-        """A mock, named as one: other values with the same redshifts, covariance and factor."""
+        """A mock, named as one: other values with the same redshifts, covariance and factor.
+
+        Parameters
+        ----------
+        values : array_like
+            One for each row.
+        """
         mock = copy.copy(self)
         name = f"{self.name} (mock)"
         mock._set(name=name, values=checks.as_column(values, f"{name}: values", len(self)))

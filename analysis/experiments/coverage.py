@@ -64,14 +64,26 @@ class Coverage:
         return len(self.means)
 
     def share(self, sigmas: int = 1) -> Array:
-        """The share of bands that hold the truth. NaN for H/H₀ at z = 0, which is 1 exactly."""
+        """The share of bands that hold the truth. NaN for H/H₀ at z = 0, which is 1 exactly.
+
+        Parameters
+        ----------
+        sigmas : int
+            1 for the 68% bands, 2 for the 95% ones.
+        """
         shares = self.held[sigmas].mean(axis=0)
         if self.unit is None and "H" in self.quantities:
             shares[:, self.quantities.index("H"), self.z == 0] = np.nan
         return shares
 
     def error(self, sigmas: int = 1) -> float:
-        """The standard deviation of one share, were the bands exactly right."""
+        """The standard deviation of one share, were the bands exactly right.
+
+        Parameters
+        ----------
+        sigmas : int
+            1 for the 68% bands, 2 for the 95% ones.
+        """
         return float(np.sqrt(nominal(sigmas) * (1 - nominal(sigmas)) / self.mocks))
 
     @property

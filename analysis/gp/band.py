@@ -49,7 +49,7 @@ class Band(Frozen):
 
     @cached_property
     def draws(self) -> Array:
-        """Whole curves from the posterior, the same on every run: a row a draw."""
+        """Whole curves from the posterior, the same on every run, a row a draw."""
         return frozen(gaussian_draws(self.mean, self.covariance, DRAWS, np.random.default_rng(0)))
 
     @property

@@ -59,7 +59,7 @@ class AveragedBand(Band):
 
     @cached_property
     def draws(self) -> Array:
-        """Whole curves from the posterior, as `derive` makes them: a row a draw."""
+        """Whole curves from the posterior, as `derive` makes them, a row a draw."""
         return frozen(self._joint.values(self.z, self._mixture.order))
 
     @property

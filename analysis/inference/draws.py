@@ -135,7 +135,7 @@ class SampledBand(Band):
 
     @property
     def draws(self) -> Array:
-        """Whole curves from the posterior: a row a draw, a column a redshift."""
+        """Whole curves from the posterior, a row a draw and a column a redshift."""
         return self._columns(slice(None))
 
     @property

@@ -110,7 +110,13 @@ class Prior:
         return low, high
 
     def completed(self, data: Dataset) -> Prior:
-        """This prior, with the defaults for `data` in place of missing ranges."""
+        """This prior, with the defaults for `data` in place of missing ranges.
+
+        Parameters
+        ----------
+        data : Dataset
+            The measurements, whose size and span the defaults follow.
+        """
         highs = {"alpha": _ALPHA_HIGH}
         if self.amplitude is None or self.length is None:
             highs["amplitude"], highs["length"] = default_box(data)
@@ -130,7 +136,13 @@ class Prior:
         return getattr(self, kind) or defaults[kind]
 
     def box(self, kernel: str) -> Array:
-        """The lower and the upper corner for a kernel's hyperparameters."""
+        """The lower and the upper corner for a kernel's hyperparameters.
+
+        Parameters
+        ----------
+        kernel : str
+            A name or an expression. The prior must be `completed`.
+        """
         formula = expression(kernel)
         ranges = np.transpose([self.range_of(kind) for kind in formula.kinds])
         return ranges * self.slope_unit**formula.slope_powers
@@ -197,7 +209,13 @@ class Prior:
         return dict(zip(best, np.exp(peak).tolist(), strict=True))
 
     def describe(self, kernels: Iterable[str] = ()) -> str:
-        """The scale, and the ranges of A, l and whatever else the kernels have."""
+        """The scale, and the ranges of A, l and whatever else the kernels have.
+
+        Parameters
+        ----------
+        kernels : sequence of str, optional
+            Names or expressions.
+        """
         kinds = {kind for kernel in kernels for kind in expression(kernel).kinds}
         ranges: dict[str, Any] = {
             symbol: getattr(self, kind)

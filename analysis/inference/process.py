@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Process(Result):
-    """A GP on the `residuals`, which are the data less its mean, with a batch of one kernel."""
+    """What every fit and hybrid is: a GP with one kernel, on the data less its mean."""
 
     residuals: Dataset
     covariance_function: Kernel

@@ -1,11 +1,22 @@
 """The guide's generated parts: the table of parameters and the API reference."""
 
-import inspect
+import re
 from collections import defaultdict
 from collections.abc import Iterable
+from inspect import getmembers, getmodule, isclass, isfunction
+from typing import Any
 
 import analysis
 from analysis.publishing.chapters import Chapter
+
+# The classes that users make themselves, each with the members that are meant for them.
+_INPUTS = {
+    "Dataset": "errors, calibrators, checksum, whiten, with_values, cut",
+    "Prior": "completed, box, describe",
+    "ShapePrior": "",
+    "Probe": "",
+    "DataError": "",
+}
 
 
 def parameter_table(chapters: Iterable[Chapter]) -> str:
@@ -34,26 +45,41 @@ def _link(chapter: Chapter) -> str:
 def api_reference() -> str:
     """Autodoc directives for the public names, and for the results that their functions return."""
     public = {name: getattr(analysis, name) for name in dir(analysis)}
-    functions = {name: item for name, item in public.items() if inspect.isfunction(item)}
-    classes = {f"analysis.{name}": item for name, item in public.items() if inspect.isclass(item)}
-    queue = list(functions.values())
-    for function in queue:
-        result = _returned_class(function)
-        if result and result not in classes.values():
-            classes[f"{result.__module__}.{result.__qualname__}"] = result
-            methods = inspect.getmembers(result, inspect.isfunction)
-            queue.extend(method for name, method in methods if not name.startswith("_"))
-    lines = ["## Functions", *(_directive(f"autofunction:: analysis.{name}") for name in functions)]
-    lines += ["## Inputs and results", *(_directive(f"autoclass:: {name}") for name in classes)]
+    lines = ["## Functions"]
+    lines += [_directive(f"autofunction:: analysis.{n}") for n in public if isfunction(public[n])]
+    lines.append("## Inputs")
+    for name, members in _INPUTS.items():
+        options = f":members: {members}" if members else ""
+        lines.append(_directive(f"autoclass:: analysis.{name}\n   {options}"))
+    paths = {item: f"analysis.{name}" for name, item in public.items() if isclass(item)}
+    results = [item for item in paths if item.__name__ not in _INPUTS]
+    results = _with_shared_bases(_with_returned([*results, *filter(isfunction, public.values())]))
+    results = [item for item in results if item.__name__ not in _INPUTS]
+    paths = {item: f"{item.__module__}.{item.__name__}" for item in results} | paths
+    lines.append("## Results")
+    for item in sorted(results, key=lambda item: item.__name__):
+        base = next((base for base in item.__mro__[1:] if base in results), None)
+        rest = f"\n   Has all of :class:`~{paths[base]}`." if base else "   :inherited-members:"
+        lines.append(_directive(f"autoclass:: {paths[item]}()\n   :members:\n{rest}"))
     return "\n\n".join(lines) + "\n"
 
 
-def _returned_class(function: object) -> type | None:
-    """The package's own class that the function is annotated to return, if any."""
-    result = getattr(function, "__annotations__", {}).get("return")
-    if isinstance(result, str):
-        result = getattr(inspect.getmodule(function), result, None)
-    return result if inspect.isclass(result) and result.__module__.startswith("analysis.") else None
+def _with_returned(items: list[Any]) -> list[type]:
+    """Those of the items that are classes, and all of ours that they or their methods return."""
+    for item in items:
+        methods = [m for name, m in getmembers(item, isfunction) if not name.startswith("_")]
+        for function in [item] if isfunction(item) else methods:
+            names = re.findall(r"\w+", str(function.__annotations__.get("return")))
+            for found in (getattr(getmodule(function), name, None) for name in names):
+                if isclass(found) and found.__module__.startswith("analysis."):
+                    items += [found] * (found not in items)
+    return list(filter(isclass, items))
+
+
+def _with_shared_bases(classes: list[type]) -> list[type]:
+    """The classes, and the bases from which they inherit `predict`, so that it stands once."""
+    bases = [base for item in classes for base in item.__mro__ if "predict" in vars(base)]
+    return list(dict.fromkeys([*classes, *bases]))
 
 
 def _directive(text: str) -> str:

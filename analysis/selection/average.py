@@ -29,7 +29,7 @@ _DERIVED_FROM = 300  # and in `derive`, where each costs a factorisation of all 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Average(Result):
-    """Some kernels' `posteriors` under one `prior`, each a `Posterior` or `Particles`.
+    """What an evidence and a search share: some kernels' `posteriors` under one `prior`.
 
     The `residuals` are the data less the mean.
     """

@@ -12,7 +12,7 @@ document.addEventListener("DOMContentLoaded", () => {
   for (const table of document.querySelectorAll("article table.table:has(thead)")) {
     const [head, ...rows] = [...table.rows].map((row) => [...row.cells]);
     const longest = head.map((_, i) => Math.max(...rows.map((row) => length(row[i]))));
-    if (longest.reduce((a, b) => a + b) < 70 && head.length < 5) continue;
+    if (longest.reduce((a, b) => a + b) < 70 && head.length < 4) continue;
     table.classList.add("hg-stacked");
     for (const cell of head.length > 2 ? rows.flatMap((row) => row.slice(1)) : []) {
       const heading = head[cell.cellIndex].textContent.trim();

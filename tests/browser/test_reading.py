@@ -60,6 +60,14 @@ def test_the_bibliography_is_in_order_and_marks_the_entry_jumped_to(visit):
     assert names == sorted(names)
 
 
+def test_the_api_has_each_result_once_and_no_sentence_read_as_a_type(site):
+    article = parsed(site / "guide/api.html").article
+    names = [name.text for name in article.select("dl.py > dt .sig-name")]
+    assert {"SampledBand", "Estimate", "History", "Fit", "Search"} <= set(names)
+    assert names.count("to_gpy") == names.count("kernel_share") == 1
+    assert "Type:" not in [field.text for field in article.select(".field-list > dt")]
+
+
 def test_the_drawer_closes_once_a_section_is_chosen(visit):
     page = visit("guide/rerun.html", "phone")
     page.locator(".secondary-toggle:visible").click()
