@@ -75,7 +75,9 @@ def _reconstruct(options: argparse.Namespace) -> None:
     typed.setdefault("check_coverage", str(wants_mocks))
     settings = Settings.checked(typed)
     datasets = [load_as(source, options.kind) for source in options.data]
-    history = reconstruct(*datasets, model=settings.model, **assumptions(settings))
+    fit = partial(reconstruct, *datasets, model=settings.model, **assumptions(settings))
+    if (history := fit()).fits_matter and settings.omega_m_prior:
+        history = fit(omega_m_prior=settings.omega_m_prior)
     print(summary(history, distance_from_lcdm(datasets, settings)), flush=True)
     if options.report:
         from analysis.publishing.chapters import find_chapter

@@ -115,3 +115,10 @@ def test_reconstruct_prints_the_numbers_and_the_significance(tmp_path, monkeypat
     assert hg.lcdm_test(*sets, curvature=True).summary in printed
     assert "compression is weaker" in printed
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_prior_on_matter_reaches_a_model_that_fits_it(capsys):
+    options = ["--model", "lcdm", "-p", "omega_m_prior", "[0.35, 0.001]", "--no-report"]
+    assert main(["reconstruct", "cc31", *options]) == 0
+    found = hg.reconstruct(hg.load("cc31"), model="lcdm", omega_m_prior=(0.35, 0.001))
+    assert f"omega_m = {found.omega_m}" in capsys.readouterr().out

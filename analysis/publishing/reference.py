@@ -17,6 +17,7 @@ _INPUTS = {
     "Probe": "",
     "DataError": "",
 }
+_MEMBERS = "   :members:\n   :exclude-members: from_draws, given\n"  # those two are not for users
 
 
 def parameter_table(chapters: Iterable[Chapter]) -> str:
@@ -60,7 +61,7 @@ def api_reference() -> str:
     for item in sorted(results, key=lambda item: item.__name__):
         base = next((base for base in item.__mro__[1:] if base in results), None)
         rest = f"\n   Has all of :class:`~{paths[base]}`." if base else "   :inherited-members:"
-        lines.append(_directive(f"autoclass:: {paths[item]}()\n   :members:\n{rest}"))
+        lines.append(_directive(f"autoclass:: {paths[item]}()\n{_MEMBERS}{rest}"))
     return "\n\n".join(lines) + "\n"
 
 

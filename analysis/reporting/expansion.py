@@ -83,7 +83,7 @@ def fit_table(view: Expansion) -> Table:
         {
             "data": list(view.history.rows),
             "kind": [_KINDS.get(data.kind, data.kind) for data in view.datasets],
-            "redshifts": [f"{data.z.min():.3g} to {data.z.max():.3g}" for data in view.datasets],
+            "redshifts": [_redshifts(data) for data in view.datasets],
             "rows": list(view.history.rows.values()),
             "chi2": list(view.history.chi2.values()),
             "chi2_lcdm": [view.lcdm_chi2[name] for name in view.history.rows],
@@ -102,6 +102,11 @@ def fit_table(view: Expansion) -> Table:
         "freer of the two is expected to have a somewhat lower χ²."
     )
     return Table("fit", "The data and the fit", caption, frame, columns)
+
+
+def _redshifts(data: Dataset) -> str:
+    ends = (f"{float(f'{z:.3g}'):g}" for z in (data.z.min(), data.z.max()))
+    return " to ".join(dict.fromkeys(ends))
 
 
 def priors_table(history: History) -> Table:

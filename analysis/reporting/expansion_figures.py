@@ -9,7 +9,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from analysis.common.arrays import Array
+from analysis.common.units import bracketed
 from analysis.cosmology.history import History
+from analysis.cosmology.numbers import symbol_of
 from analysis.cosmology.universe import Universe
 from analysis.inference.draws import SampledBand
 from analysis.plotting.style import INK, legend_above, mark_clipped, mark_extrapolation, panels
@@ -150,10 +152,9 @@ def dark_energy_figure(view: Expansion, dark: History) -> Plot:
 
 
 def scales_figure(view: Expansion) -> Plot:
-    """The posteriors of H₀, r_d and M_B, beside the published values. It needs some of those."""
+    """The posteriors of H₀, r_d, Ωm and M_B, beside the published values. It needs some."""
     shown = {label: one for label, one in view.history.estimates.items() if view.published(label)}
     figure, every = panels(*[1.55] * len(shown), sharex=False)
-    labels = {"H0": "$H_0$ [km/s/Mpc]", "r_d": "$r_d$ [Mpc]"}
     styles = {"Planck": (_RED, "--"), "SH0ES": ("#009E73", "-.")}
     frames = []
     for axes, (label, estimate) in zip(every, shown.items(), strict=True):
@@ -173,7 +174,8 @@ def scales_figure(view: Expansion) -> Plot:
             colour, dash = styles[name]
             axes.axvspan(mean - sigma, mean + sigma, color=colour, alpha=0.25, lw=0)
             axes.axvline(mean, color=colour, linestyle=dash, lw=1.2, label=name)
-        axes.set(xlabel=labels.get(label, "$M_B$ [mag]"), ylabel="density", yticks=[], ylim=0)
+        xlabel = f"${symbol_of(label)}${bracketed(estimate.unit)}"
+        axes.set(xlabel=xlabel, ylabel="density", yticks=[], ylim=0)
         axes.locator_params(axis="x", nbins=6)
         frames.append(
             pd.DataFrame({"quantity": label, "value": x, "unit": estimate.unit, "density": density})

@@ -210,7 +210,7 @@ def _table_html(table: Table) -> str:
     aligns = ["right" if column.format else "left" for column in table.columns if column.label]
 
     def row(tag: str, texts: Any) -> str:
-        unbroken = (text.replace(" ", "\N{NBSP}") if len(text) < 16 else text for text in texts)
+        unbroken = (text.replace(" ", "\N{NBSP}") if len(text) < 18 else text for text in texts)
         pairs = zip(aligns, map(escape, unbroken if tag == "td" else texts), strict=True)
         return "".join(f'<{tag} style="text-align: {a}">{text}</{tag}>' for a, text in pairs)
 

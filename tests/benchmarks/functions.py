@@ -58,6 +58,7 @@ def jobs(rows, points, folder):
     yield "`fit.to_gpy`", fit.to_gpy
     evidence = yield "`evidence`", lambda: hg.evidence(fresh.pop())
     band = yield "`evidence.predict`", lambda: evidence.predict(z, 1)
+    yield "that band's `interval`", band.interval
     yield "that band's `covariance`", lambda: band.covariance
     yield "`evidence.kernel_share`", lambda: evidence.kernel_share(z)
     yield "`evidence.derive`", lambda: evidence.derive(slope, z).interval()

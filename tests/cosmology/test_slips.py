@@ -12,7 +12,6 @@ from analysis.cosmology.outliers import LinearFit
 from analysis.cosmology.probes import probes_of
 from analysis.cosmology.survey import Survey
 from analysis.datasets.catalogue import catalogue
-from analysis.studies.settings import Settings
 from analysis.studies.summary import summary
 
 NEARBY = """zHD,mu,mu_err
@@ -123,7 +122,7 @@ def test_sets_of_the_same_supernovae_are_refused_together(pair, catalogue_set):
 
 def test_a_sets_caution_reaches_the_summary(catalogue_set):
     data = catalogue_set("pantheon-stat")
-    assert "statistical only" in summary(hg.reconstruct(data), [data], Settings())
+    assert "statistical only" in summary(hg.reconstruct(data), "")
 
 
 def test_scales_that_disagree_are_named(cc, catalogue_set):

@@ -1,4 +1,5 @@
 import ast
+import re
 
 import nbformat
 import pytest
@@ -76,9 +77,9 @@ def test_the_table_groups_chapters_by_default(project):
 def test_the_reference_has_the_public_names_and_their_results():
     reference = api_reference()
     for name in analysis.__all__:
-        assert f":: analysis.{name}\n" in reference
+        assert re.search(rf":: analysis\.{name}\b", reference)
     for result in ("analysis.inference.fit.Fit", "analysis.gp.band.Band"):
-        assert f"autoclass:: {result}\n" in reference
+        assert f"autoclass:: {result}()\n" in reference
 
 
 @pytest.mark.parametrize("chapter", all_chapters(), ids=lambda chapter: chapter.name)

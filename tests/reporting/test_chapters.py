@@ -132,6 +132,13 @@ def test_the_report_quotes_its_fit_and_records_its_data(run, tmp_path):
     )
 
 
+def test_the_report_takes_a_prior_on_matter_if_its_model_can(run):
+    given = {"omega_m_prior": [0.25, 0.002], "sn_data": None, "check_coverage": False}
+    sets = hg.load("cc33"), hg.load("desi-dr2")
+    q0 = hg.reconstruct(*sets, model="lcdm", omega_m_prior=(0.25, 0.002)).q0
+    assert f"q_0 = {q0.latex()}" in run(cells("10"), model="lcdm", **given)
+
+
 def test_the_report_gives_no_h0_without_a_scale(run):
     prose = run(cells("10"), cc_data=None, bao_data=None, check_coverage=False)
     assert "H_0 =" not in prose

@@ -106,3 +106,10 @@ def test_lcdm_is_drawn_under_the_same_priors(cc, catalogue_set):
     assert view_of(cc, h0_prior=(73, 0.01)).lcdm.H0.item() == pytest.approx(73, abs=0.01)
     view = view_of(catalogue_set("desi-dr2"), rd_prior=(147, 0.3))
     assert view.lcdm.H0.item() * 1.47 == pytest.approx(101.54, abs=0.02)  # DESI's h r_d
+
+
+def test_a_report_with_the_cmb_labels_each_scale_and_redshift(catalogue_set):
+    view = view_of(catalogue_set("desi-dr2"), catalogue_set("planck-early"))
+    labels = [axes.get_xlabel() for axes in figures.scales_figure(view).figure.axes]
+    assert labels == ["$H_0$ [km/s/Mpc]", "$r_d$ [Mpc]", r"$\Omega_m$"]
+    assert list(report.fit_table(view).frame.redshifts) == ["0.295 to 2.33", "1090"]
