@@ -70,4 +70,4 @@ class Pairs:
             yield rows, self._arranged(entries)
 
     def _arranged(self, entries: Array) -> Array:
-        return entries.take(self._layout, axis=1, mode="clip")
+        return entries.take(self._layout, axis=1, mode="wrap")  # the mode that checks least

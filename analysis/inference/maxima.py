@@ -120,10 +120,12 @@ def _grid(kernel: str, rows: int, fine: bool) -> tuple[Array, Array]:
         lengths = np.append(np.arange(np.log(_LONGEST), short[0], -step), short[1:])
     shapes = _SHAPES.get(family.parameters[-1], np.zeros(1))
     shape, length, amplitude = np.meshgrid(shapes, lengths, amplitudes, indexing="ij")
-    # Of a clear signal: a wiggly curve takes many independent values, so its amplitude is not far
-    # above their size, and a stiff one cannot reach the data from far below it. With a free shape,
+    # Of a clear signal: the more independent values a curve takes, the nearer its amplitude is to
+    # their size, and a stiff one cannot reach the data from far below it. With a free shape,
     # the length alone does not tell which a curve is.
-    plausible = np.where(length < -np.log(_WIGGLY), amplitude < np.log(3), amplitude > np.log(0.1))
+    wiggly = length < -log(_WIGGLY)
+    highest = np.select([wiggly, length < 0], [log(3), log(10)], np.inf)
+    plausible = (amplitude < highest) & (wiggly | (amplitude > log(0.1)))
     points = np.stack([amplitude, length, shape][: len(family.parameters)], axis=-1)
     return points, plausible | fine | (len(shapes) > 1)
 
