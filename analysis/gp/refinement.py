@@ -1,6 +1,6 @@
 """A band on a fine grid, computed at as few points as a spline needs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -54,12 +54,10 @@ def refined(moments: Callable[[Array], Array], x: Array, marks: Array, tolerance
         known = np.union1d(known, new)
 
 
-def node_sets(x: Array) -> Iterator[Array]:
-    """Ever finer even grids over the range of x, for as long as they are much the smaller."""
-    count, distinct = _FIRST_NODES, len(np.unique(x))
-    while 2 * count <= distinct:
-        yield np.linspace(x.min(), x.max(), count)
-        count = 2 * count - 1
+def node_sets(x: Array) -> list[Array]:
+    """Ever finer even grids over some sorted x, for as long as they have half as many points."""
+    counts = 1 + (_FIRST_NODES - 1) * 2 ** np.arange(len(x).bit_length())
+    return [np.linspace(x[0], x[-1], count) for count in counts[2 * counts <= len(x)]]
 
 
 def neighbours(x: Array) -> Array:

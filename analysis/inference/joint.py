@@ -45,7 +45,7 @@ class JointDraws:
             )
         self.missing: list[Array] = []
         self._x = coordinate(self.data.kind, self.z)
-        self._node_sets = node_sets(self._x)
+        self._node_sets = iter(node_sets(self._x))
         self._at_z: dict[int, Array] = {}
         self._use(next(self._node_sets, None))
         self._fine = self._nodes is not None

@@ -48,6 +48,12 @@ def test_the_edges_on_a_fine_grid(cc):
     assert np.abs(gap / coarse.std).max() < 1e-3
 
 
+def test_a_band_can_be_pickled_once_it_has_draws(cc):
+    band = hg.evidence(cc, "m52").predict(np.linspace(0, 2, 200))
+    envelope = band.envelope()
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(band)).envelope(), envelope)
+
+
 def test_one_gaussian_and_a_pinned_point(cc):
     band = hg.evidence(cc, "linear*m52", prior=hg.Prior(100, 1)).predict([0, 1])
     assert np.array(band.interval(2)) == pytest.approx(band.mean + np.outer([-2, 2], band.std))
