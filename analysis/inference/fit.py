@@ -167,7 +167,7 @@ def follows_scatter(found: Fit) -> tuple[str, ...]:
 
 def runner_up(data: Dataset, best: Fit) -> Fit | None:
     """The highest maximum of ln L at a clearly different length, if one comes near the best."""
-    for peak in hills(best.residuals, best.kernel, fine=False)[0]:
+    for peak in hills(best.residuals, best.kernel, "coarse")[0]:
         if abs(peak[1] - np.log(best.parameters["length"])) > LENGTH_STEP:
             return _fit_at(data, best.residuals, best.kernel, peak)
     return None

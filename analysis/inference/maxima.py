@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from math import log
+from typing import Literal
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from analysis.gp.families import FAMILIES, HIGHEST_NU
 from analysis.gp.kinds import kind_of
 from analysis.gp.likelihood import UNTRUSTWORTHY, likelihood_of
 from analysis.inference.optimise import climb
+
+Grid = Literal["coarse", "short", "fine"]
 
 # Amplitudes and lengths are in units of the data's own size and span.
 _LIMITS = {
@@ -26,6 +29,8 @@ _LIMITS = {
 # The searches start from grids in ln A and ln l.
 _AMPLITUDES = np.log([0.05, 0.6, 1.2, 2.5, 6.0, 30.0])  # closest where a clear signal peaks
 _FINE_AMPLITUDES = np.arange(-5.0, 4.0, 0.3)  # down to a signal well under the noise
+_SHORT_AMPLITUDES = np.log([0.3, 0.6, 1.2, 2.5])  # of a wiggly curve that also carries a trend
+_NOISE = 0.3  # of the rows' mean spacing: at that length, a curve is as good as white noise
 LENGTH_STEP, _FINE_LENGTH_STEP = 0.5, 0.15  # under the width of a hill: a clear one, a faint one
 _LONGEST = 15.0  # spans; beyond, the curve is nearly a polynomial and ln L has one slope to climb
 _SHAPES = {
@@ -72,22 +77,26 @@ def has_grid(kernel: str) -> bool:
 
 def highest_hill(data: Dataset, kernel: str) -> Array:
     """The hyperparameters' logarithms at the highest maximum."""
-    peaks, heights, as_noise = hills(data, kernel, fine=False)
+    peaks, heights, as_noise = hills(data, kernel, "coarse")
     best, height = peaks[0], heights[0]
-    # Faint or wiggly signals give ln L many low hills, which only a finer grid tells apart.
-    faint = height < as_noise + _CLEAR_SIGNAL
-    wiggly = best[1] < log(data_scales(data)[1] / _WIGGLY)
+
+    def look_again(which: Grid) -> tuple[Array, float]:
+        peaks, heights, _ = hills(data, kernel, which)
+        return (peaks[0], heights[0]) if heights[0] > height else (best, height)
+
     # A wiggle on a strong trend shows only in the misfit that the trend leaves.
-    if faint or wiggly or height < likelihood_of(data).good_fit(_WIGGLY + 1):
-        peaks, heights, _ = hills(data, kernel, fine=True)
-        best = peaks[0] if heights[0] > height else best
+    if height < likelihood_of(data).good_fit(_WIGGLY + 1):
+        best, height = look_again("short")
+    # Faint or wiggly signals give ln L many low hills, which only a finer grid tells apart.
+    if height < as_noise + _CLEAR_SIGNAL or best[1] < log(data_scales(data)[1] / _WIGGLY):
+        best, height = look_again("fine")
     return best
 
 
-def hills(data: Dataset, kernel: str, fine: bool) -> tuple[Array, Array, float]:
+def hills(data: Dataset, kernel: str, which: Grid) -> tuple[Array, Array, float]:
     """The peaks climbed from a grid and their ln L, best first; and the shortest length's ln L."""
     formula, likelihood = expression(kernel), likelihood_of(data)
-    grid, tried = _grid(kernel, len(data), fine)
+    grid, tried = _grid(kernel, len(data), which)
     grid = grid + np.log([*data_scales(data), 1])[: grid.shape[-1]]
     values = np.full(tried.shape, -np.inf)
     values[tried] = np.fmax(likelihood.scan(formula.from_logs(grid[tried]), DEPTH), -np.inf)
@@ -102,32 +111,35 @@ def hills(data: Dataset, kernel: str, fine: bool) -> tuple[Array, Array, float]:
 
 
 @lru_cache(maxsize=256)
-def _grid(kernel: str, rows: int, fine: bool) -> tuple[Array, Array]:
+def _grid(kernel: str, rows: int, which: Grid) -> tuple[Array, Array]:
     """Points (ln A, ln l[, ln α or ln ν]) in the data's own units, and which are worth trying.
 
     They are indexed by that shape, length and amplitude.
     """
     family = FAMILIES[kernel]
-    if fine:
+    if which == "fine":
         amplitudes = _FINE_AMPLITUDES
         shortest, longest = map(log, _LIMITS["length"])
         lengths = np.arange(longest, shortest, -_FINE_LENGTH_STEP)
+    elif which == "short":
+        amplitudes = _SHORT_AMPLITUDES
+        lengths = np.arange(log(2 / _WIGGLY), log(_NOISE / rows), -_FINE_LENGTH_STEP)
     else:
         amplitudes = _AMPLITUDES
-        short = -np.log(_WIGGLY) + np.log(0.3 * _WIGGLY / rows) * np.arange(4) / 3
+        short = -np.log(_WIGGLY) + np.log(_NOISE * _WIGGLY / rows) * np.arange(4) / 3
         # An infinitely smooth kernel's ln L ripples along the length, so it gets half the step.
         step = LENGTH_STEP / (2 if family.smoothness == np.inf else 1)
         lengths = np.append(np.arange(np.log(_LONGEST), short[0], -step), short[1:])
     shapes = _SHAPES.get(family.parameters[-1], np.zeros(1))
     shape, length, amplitude = np.meshgrid(shapes, lengths, amplitudes, indexing="ij")
-    # Of a clear signal: the more independent values a curve takes, the nearer its amplitude is to
-    # their size, and a stiff one cannot reach the data from far below it. With a free shape,
-    # the length alone does not tell which a curve is.
+    # For a clear signal: the more independent values a curve takes, the nearer its amplitude is to
+    # their size, and a stiff curve cannot reach the data from far below it. With a free shape, the
+    # length alone does not say how stiff a curve is.
     wiggly = length < -log(_WIGGLY)
     highest = np.select([wiggly, length < 0], [log(3), log(10)], np.inf)
     plausible = (amplitude < highest) & (wiggly | (amplitude > log(0.1)))
     points = np.stack([amplitude, length, shape][: len(family.parameters)], axis=-1)
-    return points, plausible | fine | (len(shapes) > 1)
+    return points, plausible | (which != "coarse") | (len(shapes) > 1)
 
 
 def _starts(grid: Array, values: Array) -> Array:
