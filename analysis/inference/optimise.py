@@ -89,7 +89,7 @@ def _newton_step(
 ) -> tuple[Array, Array]:
     """Uphill steps of at most `radius` along each axis of curvature, and their lengths."""
     curvatures, axes = np.linalg.eigh(hessian * (free[:, :, None] & free[:, None, :]))
-    along = np.vecmat(gradient, axes)
+    along: Array = np.vecmat(gradient, axes)
     along /= np.maximum(np.abs(curvatures), np.abs(along) / radius[:, None] + 1e-300)
     return np.matvec(axes, along) * free, np.abs(along).max(axis=1)
 
