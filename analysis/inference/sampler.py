@@ -19,7 +19,7 @@ from analysis.inference.proposal import Proposal, Residuals, systematic
 from analysis.inference.tempering import IMPOSSIBLE, NEARLY_EQUAL, effective_share, tempering
 
 _ENOUGH = 0.25  # effective share, if the proposal has followed the tails: a mean to 0.02σ
-_MOST_BATCHES = 24  # of draws from such a proposal, which cost about as much as the chains
+_MOST_BATCHES = 3  # of its draws: one that needs more misses tails, which no weight then shows
 _WIDENING = 4.0  # of the errors at the first step, so that particles come in along every arm
 _CHAINS = 2048
 _STAGES, _MOVES = 40, 8  # the most steps of tempering, and the moves between two looks

@@ -137,7 +137,7 @@ def middles(low, high, count):
         "desi-dr2 union3",
         pytest.param("desi-dr2", marks=pytest.mark.validation),
         pytest.param("union3", marks=pytest.mark.validation),
-        pytest.param("cc33", marks=pytest.mark.validation),
+        "cc33",  # whose tail at low w0 only the chains reach
     ],
 )
 def test_w0wa_against_brute_force(names, catalogue_set):
